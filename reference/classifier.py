@@ -1,0 +1,124 @@
+"""The loop that every model shares: count, estimate, score, apply Bayes' rule."""
+
+import copy
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from reference import checks
+from reference.bayes import Array, log_posterior, log_prior
+
+
+class NaiveBayes(ABC):
+    """A model fills in the four abstract methods; training and prediction follow from them."""
+
+    classes_: NDArray[Any]  # (C,) the sorted labels
+    class_count_: Array  # (C,) N_c, the total weight of each class
+    class_log_prior_: Array  # (C,) log P(c)
+    n_features_in_: int  # D
+
+    @abstractmethod
+    def _start(self, C: int, D: int) -> None:
+        """Set the statistics to those of no data."""
+
+    @abstractmethod
+    def _count(self, X: NDArray[Any], W: Array) -> None:
+        """Add rows X (N, D) to the statistics. W[i, c] is row i's weight in class c: (N, C)."""
+
+    @abstractmethod
+    def _estimate(self) -> None:
+        """Turn the statistics into probabilities."""
+
+    @abstractmethod
+    def _joint(self, X: NDArray[Any]) -> Array:
+        """log P(c) + log P(x | c) for each row of X (N, D). Shape (N, C)."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Forget everything, then learn from rows X (N, D) with labels y (N,)."""
+        checks.some_weight(1.0 if sample_weight is None else sample_weight)
+        return self._learn(X, y, sample_weight, np.unique(y), forget=True)
+
+    def partial_fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from one more batch. The first call lists every class that will ever appear."""
+        known = getattr(self, "classes_", None)
+        return self._learn(X, y, sample_weight, checks.classes(classes, known), known is None)
+
+    def _learn(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        classes: NDArray[Any],
+        forget: bool,
+    ) -> Self:
+        X = checks.matrix(X, None if forget else self.n_features_in_)
+        labels = checks.labels(y, len(X), classes)  # (N,)
+        weights = checks.weights(sample_weight, len(X))  # (N,)
+        W = (labels[:, None] == classes) * weights[:, None]  # (N, C), one non-zero a row
+
+        new = copy.deepcopy(self)  # so that a refused batch leaves this model as it was
+        if forget:
+            new.classes_, new.n_features_in_ = classes, X.shape[1]
+            new.class_count_ = np.zeros(len(classes))
+            new._start(len(classes), X.shape[1])
+        with np.errstate(over="ignore", invalid="ignore"):  # overflow is reported when scoring
+            new._count(X, W)
+            new.class_count_ += W.sum(axis=0)
+            new._estimate()
+        vars(self).update(vars(new))
+        return self
+
+    def predict_joint_log_proba(self, X: ArrayLike) -> Array:
+        """log P(c) + log P(x | c), shape (N, C)."""
+        checks.some_weight(self.class_count_)
+        with np.errstate(over="ignore", invalid="ignore"):
+            joint = self._joint(checks.matrix(X, self.n_features_in_))
+        return checks.scores(joint, possible=self.class_log_prior_ != -np.inf)
+
+    def predict_log_proba(self, X: ArrayLike) -> Array:
+        """log P(c | x), shape (N, C)."""
+        return log_posterior(self.predict_joint_log_proba(X))
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """P(c | x), shape (N, C)."""
+        return np.exp(self.predict_log_proba(X))
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The most probable label of each row, shape (N,). A tie goes to the first class."""
+        return self.classes_.take(self.predict_joint_log_proba(X).argmax(axis=1))
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of rows that get the right label."""
+        right = self.predict(X) == np.ravel(y)
+        return float(np.average(right, weights=checks.weights(sample_weight, len(right))))
+
+
+class DiscreteNaiveBayes(NaiveBayes):
+    """The parameters of the four models that count.
+
+    alpha is an imaginary count added to every real one, so that nothing unseen is impossible.
+    force_alpha is accepted, as in scikit-learn, and has no effect.
+    """
+
+    def __init__(
+        self,
+        *,
+        alpha: ArrayLike = 1.0,
+        force_alpha: bool = True,
+        fit_prior: bool = True,
+        class_prior: ArrayLike | None = None,
+    ) -> None:
+        self.alpha, self.force_alpha = alpha, force_alpha
+        self.fit_prior, self.class_prior = fit_prior, class_prior
+
+    def _log_prior(self) -> Array:
+        given = checks.priors(self.class_prior, len(self.classes_))
+        return log_prior(self.class_count_, given, learn=self.fit_prior)
