@@ -1,0 +1,35 @@
+"""Fast naive Bayes estimators with scikit-learn's interface.
+
+>>> import mojolearn
+>>> model = mojolearn.BernoulliNB().fit([[1, 0], [1, 1], [0, 1]], ["spam", "spam", "ham"])
+>>> model.predict([[1, 0]]).tolist()
+['spam']
+"""
+
+from mojolearn.bernoulli import BernoulliNB
+from mojolearn.categorical import CategoricalNB
+from mojolearn.complement import ComplementNB
+from mojolearn.exchange import from_sklearn
+from mojolearn.explanation import Explanation
+from mojolearn.gaussian import GaussianNB
+from mojolearn.kernels.threads import num_threads, set_num_threads
+from mojolearn.merging import merge
+from mojolearn.modes import numeric_mode, set_numeric_mode
+from mojolearn.multinomial import MultinomialNB
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "BernoulliNB",
+    "CategoricalNB",
+    "ComplementNB",
+    "Explanation",
+    "GaussianNB",
+    "MultinomialNB",
+    "from_sklearn",
+    "merge",
+    "num_threads",
+    "numeric_mode",
+    "set_num_threads",
+    "set_numeric_mode",
+]

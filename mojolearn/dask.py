@@ -1,0 +1,149 @@
+"""Fit and predict on Dask collections. Install with the extra ``dask``.
+
+Each partition is fitted where it lies, and the fitted models are merged in a fixed tree. Only
+statistics travel, and the result does not depend on the scheduler or the number of workers.
+"""
+
+from typing import Any
+
+import dask
+import dask.array as da
+import numpy as np
+from sklearn.base import clone
+
+from mojolearn import prediction
+from mojolearn.estimator import NaiveBayes
+from mojolearn.inputs import labels
+from mojolearn.inputs.weights import require_some_weight
+from mojolearn.merging import Model, merge, merged
+
+__all__ = ["fit", "predict", "predict_proba"]
+
+FAN_IN = 4  # models merged at once, and so held in memory at once
+
+
+def fit(estimator: Model, X: Any, y: Any, sample_weight: Any = None) -> Model:
+    """Return a new model fitted on Dask data, which need not fit in memory.
+
+    Parameters
+    ----------
+    estimator : a mojolearn estimator
+        It gives the parameters, and stays as it is.
+    X : Dask array with dense or SciPy sparse chunks, or Dask DataFrame
+    y, sample_weight : Dask array, Dask Series or in-memory array of shape (n_samples,)
+        Where X's partition sizes are unknown, as for a frame, Dask collections must be
+        partitioned as X is.
+
+    Returns
+    -------
+    estimator
+        An ordinary fitted model.
+    """
+    if not isinstance(estimator, NaiveBayes):
+        raise TypeError(f"estimator must be a mojolearn estimator, not {type(estimator)}.")
+    X = _in_whole_rows(X)
+    # A partition may lack classes, so priors wait until all the classes are known.
+    template = clone(estimator).set_params(**{estimator._prior_parameter: None})
+    template._carried_mode = estimator._default_mode()
+    parts = _partitions(X), _aligned(y, X, "y"), _aligned(sample_weight, X, "sample_weight")
+    level = [dask.delayed(_fit_partition)(template, *part) for part in zip(*parts, strict=True)]
+    while len(level) > 1:
+        groups = [level[i : i + FAN_IN] for i in range(0, len(level), FAN_IN)]
+        level = [dask.delayed(_merge_fitted)(*group) for group in groups]
+    total = level[0].compute()
+    if total is None:
+        raise ValueError("X has no rows.")
+    require_some_weight(total.class_count_)
+    model: Model = merged([total], estimator.get_params())
+    model._carried_mode = estimator._carried_mode
+    return model
+
+
+def predict(model: NaiveBayes, X: Any) -> Any:
+    """Return the labels of a Dask array or DataFrame X as a lazy Dask array."""
+    return _map_rows(model, "predict", X, model.classes_[:0])
+
+
+def predict_proba(model: NaiveBayes, X: Any) -> Any:
+    """Return the class probabilities of a Dask array or DataFrame X as a lazy Dask array."""
+    dtype = prediction.PROBABILITIES[model.numeric_mode_].dtype
+    return _map_rows(model, "predict_proba", X, np.empty((0, len(model.classes_)), dtype))
+
+
+def _fit_partition(template: Model, X: Any, y: Any, sample_weight: Any) -> Model | None:
+    if X.shape[0] == 0 and len(y) == 0:
+        return None
+    classes = labels.encode(y, X.shape[0])[0]
+    model: Model = clone(template).partial_fit(X, y, classes, sample_weight)
+    return model
+
+
+def _merge_fitted(*models: Model | None) -> Model | None:
+    fitted = [model for model in models if model is not None]
+    return merge(fitted) if fitted else None
+
+
+def _map_rows(model: NaiveBayes, method: str, X: Any, empty: Any) -> Any:
+    X = _in_whole_rows(X)
+    shared = dask.delayed(model, pure=False, traverse=False)  # one copy for all the tasks
+    blocks = [
+        da.from_delayed(
+            dask.delayed(_predict_partition)(shared, method, part, empty),
+            shape=(size, *empty.shape[1:]),
+            meta=empty,
+        )
+        for part, size in zip(_partitions(X), _sizes(X), strict=True)
+    ]
+    return da.concatenate(blocks)
+
+
+def _predict_partition(model: NaiveBayes, method: str, X: Any, empty: Any) -> Any:
+    return getattr(model, method)(X) if X.shape[0] else empty
+
+
+def _in_whole_rows(X: Any) -> Any:
+    if not dask.is_dask_collection(X) or getattr(X, "ndim", None) != 2:
+        raise TypeError(f"X must be a 2-D Dask array or a Dask DataFrame, not {type(X)}.")
+    return X.rechunk({1: -1}) if isinstance(X, da.Array) and X.numblocks[1] > 1 else X
+
+
+def _partitions(collection: Any) -> list[Any]:
+    # Unoptimised graphs keep their keys, so a partition that X and y share is loaded once.
+    parts = collection.to_delayed(optimize_graph=False)
+    return list(parts.ravel() if isinstance(collection, da.Array) else parts)
+
+
+def _sizes(X: Any) -> tuple[float, ...]:
+    return tuple(X.chunks[0]) if isinstance(X, da.Array) else (np.nan,) * X.npartitions
+
+
+def _aligned(column: Any, X: Any, name: str) -> list[Any]:
+    """One part of `column` for each partition of X."""
+    sizes = _sizes(X)
+    if column is None or np.isscalar(column):
+        return [column] * len(sizes)
+    if not dask.is_dask_collection(column):
+        column = np.asanyarray(column)
+        sizes = _measured_sizes(X)
+    elif not np.isnan(sizes).any() and np.isnan(_sizes(column)).any():
+        column = column if isinstance(column, da.Array) else column.to_dask_array()
+        column = column.copy().compute_chunk_sizes()
+    elif np.isnan(sizes).any() and not np.isnan(_sizes(column)).any():
+        sizes = _measured_sizes(X)
+
+    if np.isnan(sizes).any():
+        parts = _partitions(column)
+        if len(parts) != len(sizes):
+            raise ValueError(f"X has {len(sizes)} partitions and {name} has {len(parts)}.")
+        return parts
+    if len(column) != sum(sizes):
+        raise ValueError(f"X has {sum(sizes)} rows and {name} has {len(column)}.")
+    if isinstance(column, da.Array):
+        return _partitions(column.rechunk((sizes, *column.shape[1:])))
+    return np.split(column, np.cumsum(sizes)[:-1].astype(int))
+
+
+def _measured_sizes(X: Any) -> tuple[float, ...]:
+    if not np.isnan(_sizes(X)).any():
+        return _sizes(X)
+    return tuple(dask.compute(*(part.shape[0] for part in _partitions(X))))

@@ -1,0 +1,287 @@
+"""The estimator that all five models share. A model supplies its statistics and its scores."""
+
+import copy
+from abc import ABCMeta, abstractmethod
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.base import ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import validate_data
+
+from mojolearn import prediction
+from mojolearn.explanation import Explanation, explain
+from mojolearn.inputs import labels
+from mojolearn.inputs.matrix import Matrix, as_matrix, feature_names
+from mojolearn.inputs.parameters import Parameters, differences
+from mojolearn.inputs.reading import Reading
+from mojolearn.inputs.weights import checked_weights, require_some_weight
+from mojolearn.kernels.arithmetic import Array
+from mojolearn.kernels.predicting import Scorer
+from mojolearn.state import Fitted, fitted_attribute
+from mojolearn.statistics.base import Batch, add_rows
+from mojolearn.storage import Storable
+
+
+class NaiveBayes(ClassifierMixin, Storable, metaclass=ABCMeta):
+    _prior_parameter: ClassVar[str]  # the one parameter whose shape depends on the classes
+
+    @abstractmethod
+    def _checked_parameters(self, n_classes: int, n_features: int) -> Parameters: ...
+
+    @abstractmethod
+    def _reading(self, fitted: Fitted[Any]) -> Reading:
+        """Which values the model accepts, and what it makes of them."""
+
+    @abstractmethod
+    def _scorer(self, fitted: Fitted[Any]) -> Scorer:
+        """The tables that the statistics give."""
+
+    @abstractmethod
+    def _score_terms(self, fitted: Fitted[Any], row: NDArray[Any]) -> tuple[Array, Array]:
+        """One dense row's scores in parts: the prior's (classes,) and (classes, features)."""
+
+    def _prepare(self, fitted: Fitted[Any]) -> None:
+        """Adapt new statistics to the parameters before rows are added."""
+
+    def _check_statistics(self, fitted: Fitted[Any]) -> None:
+        """Refuse new statistics that the model could not score rightly."""
+        if not fitted.statistics.is_finite():
+            raise ValueError("The statistics overflow float64: scale X or sample_weight down.")
+
+    # Training
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Forget everything, then learn from X and y. A call that raises changes nothing.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n_samples, n_features)
+            Never modified.
+        y : array-like of shape (n_samples,)
+            Strings, bools or whole numbers.
+        sample_weight : array-like of shape (n_samples,), optional
+            Non-negative. A row of weight 0 is as if absent, but its label stays a class.
+
+        Returns
+        -------
+        self
+        """
+        names, X = feature_names(X), as_matrix(X)
+        classes, codes = labels.encode(y, X.shape[0])
+        weights = checked_weights(sample_weight, X.shape[0])
+        require_some_weight(weights)
+        return self._train(Batch(X, codes, weights), classes, names, None)
+
+    def partial_fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from one more batch. A call that raises changes nothing.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`, except that every weight may be 0.
+        classes : array-like of shape (n_classes,), optional
+            Every label that will ever appear. The first call needs it, and a later call may
+            pass it only unchanged.
+
+        Returns
+        -------
+        self
+        """
+        earlier = self._fitted
+        declared = None if classes is None else labels.encode(classes, None, "classes")[0]
+        if earlier is None:
+            if declared is None:
+                raise ValueError("classes must be passed on the first call to partial_fit.")
+            names, X = feature_names(X), as_matrix(X)
+        else:
+            if declared is not None and declared.tolist() != earlier.classes.tolist():
+                raise ValueError(
+                    f"classes={declared} is not the same as on last call to partial_fit, which "
+                    f"was {earlier.classes}."
+                )
+            declared, names, X = earlier.classes, earlier.feature_names, self._query(earlier, X)
+        codes = labels.encode_among(declared, y, X.shape[0])
+        batch = Batch(X, codes, checked_weights(sample_weight, X.shape[0]))
+        return self._train(batch, declared, names, earlier)
+
+    def _train(
+        self, batch: Batch, classes: NDArray[Any], names: Any, earlier: Fitted[Any] | None
+    ) -> Self:
+        shape = len(classes), batch.X.shape[1]
+        parameters = self._checked_parameters(*shape)
+        mode = earlier.mode if earlier else self._default_mode()
+        statistics = earlier.statistics if earlier else self._statistics.empty(*shape)
+        start = Fitted(parameters, classes, names, mode, statistics)
+        reading = self._reading(start)
+
+        def add(X: Matrix) -> None:
+            rows = batch._replace(X=X)
+            if earlier and self._can_add_in_place(earlier, parameters, rows):
+                add_rows(statistics, rows, reading, accumulator=0, whole=True)
+                try:
+                    self._fitted = replace(start)  # drops the derived tables
+                    statistics.add_in_place(rows, reading)
+                finally:
+                    self._fitted = start  # and any that another thread derived meanwhile
+                return
+            # A refused first attempt leaves sums half added, so each attempt starts afresh.
+            fresh = copy.deepcopy(statistics) if earlier else self._statistics.empty(*shape)
+            fitted = replace(start, statistics=fresh)
+            self._prepare(fitted)
+            with np.errstate(over="ignore", invalid="ignore"):
+                fresh.add(rows, reading)
+            self._check_statistics(fitted)
+            self._fitted = fitted
+
+        reading.apply(add, batch.X)
+        return self
+
+    def _can_add_in_place(self, fitted: Fitted[Any], parameters: Parameters, rows: Batch) -> bool:
+        same = not differences(parameters, fitted.parameters)
+        return same and fitted.statistics.can_add_in_place(rows)
+
+    # Prediction
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return the most probable label of each row of X. A tie goes to the first class."""
+        fitted = self._require_fitted()
+        return fitted.classes.take(self._predict(fitted, X, prediction.WINNERS))
+
+    def predict_proba(self, X: Any) -> NDArray[np.floating[Any]]:
+        """Return each row's class probabilities, with columns in the order of `classes_`.
+
+        They are float32 in ``identical`` mode and float64 in ``fast`` mode.
+        """
+        fitted = self._require_fitted()
+        return self._predict(fitted, X, prediction.PROBABILITIES[fitted.mode])
+
+    def predict_log_proba(self, X: Any) -> NDArray[np.float32]:
+        """Return the logs of each row's class probabilities, precise near 0 and 1 too."""
+        return self._predict(self._require_fitted(), X, prediction.LOG_PROBABILITIES)
+
+    def predict_joint_log_proba(self, X: Any) -> NDArray[np.float32]:
+        """Return each row's unnormalised scores, log P(c) + log P(x | c), rounded to float32."""
+        return self._predict(self._require_fitted(), X, prediction.JOINT_SCORES)
+
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return the share of the rows of X, weighted if asked, whose predicted label is y's."""
+        fitted = self._require_fitted()
+        winners = self._predict(fitted, X, prediction.WINNERS)
+        present, codes = labels.encode(y, len(winners))
+        if labels.are_text(present) != labels.are_text(fitted.classes):
+            raise ValueError(f"Mix of label types: y has {present} for classes {fitted.classes}.")
+        right = labels.positions(present, fitted.classes).take(codes) == winners
+        weights = checked_weights(sample_weight, len(winners))
+        require_some_weight(weights)
+        if weights is None:
+            return float(np.count_nonzero(right) / len(right))
+        weights = weights / weights.max()  # so that their sum cannot overflow
+        return float((weights * right).sum() / weights.sum())
+
+    def _predict(self, fitted: Fitted[Any], X: Any, kind: prediction.Kind) -> NDArray[Any]:
+        X, predictor = self._query(fitted, X), self._predictor(fitted)
+        return predictor.reading.apply(predictor.run, X, kind)[0]
+
+    def _predictor(self, fitted: Fitted[Any]) -> prediction.Predictor:
+        predictor: prediction.Predictor | None = fitted.derived.get("predictor")
+        if predictor is None:
+            if not fitted.statistics.class_count.any():
+                raise ValueError("The model has no data yet: every sample_weight was zero.")
+            predictor = prediction.Predictor(self._reading(fitted), self._scorer(fitted))
+            fitted.derived["predictor"] = predictor
+        return predictor
+
+    def _query(self, fitted: Fitted[Any], X: Any) -> Matrix:
+        """X as a matrix, with the features that the model knows."""
+        if fitted.feature_names is not None or not (type(X) is np.ndarray or sparse.issparse(X)):
+            validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
+        X = as_matrix(X)
+        if X.shape[1] != fitted.statistics.n_features:
+            raise ValueError(
+                f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{fitted.statistics.n_features} features as input."
+            )
+        return X
+
+    # Beyond prediction
+
+    def explain(
+        self, row: Any, classes: ArrayLike | None = None, feature_names: ArrayLike | None = None
+    ) -> Explanation:
+        """Split one row's log-odds between two classes into a term for each feature.
+
+        Parameters
+        ----------
+        row : array, Series, data frame or sparse matrix of shape (n_features,) or (1, n_features)
+        classes : pair of labels, optional
+            The class to argue for and the class to argue against. By default, the predicted
+            class and the runner-up.
+        feature_names : array-like of shape (n_features,), optional
+            By default `feature_names_in_`, else x0, x1 and so on.
+
+        Returns
+        -------
+        Explanation
+        """
+        return explain(self, row, classes, feature_names)
+
+    def to_sklearn(self) -> Any:
+        """Return scikit-learn's estimator of the same name, fitted with the same statistics.
+
+        Raises ValueError where scikit-learn would refuse this model or score it wrongly.
+        """
+        from mojolearn.exchange import to_sklearn  # it imports every model, and so this module
+
+        return to_sklearn(self)
+
+    # Fitted attributes
+
+    def _require_fitted(self) -> Fitted[Any]:
+        if self._fitted is None:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first.")
+        return self._fitted
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._fitted is not None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    @fitted_attribute
+    def classes_(self, fitted: Fitted[Any]) -> NDArray[Any]:
+        """The sorted labels, of shape (n_classes,)."""
+        return fitted.classes
+
+    @fitted_attribute
+    def class_count_(self, fitted: Fitted[Any]) -> Any:
+        """The total weight of each class: float64 of shape (n_classes,)."""
+        return fitted.statistics.class_count.copy()
+
+    @fitted_attribute
+    def n_features_in_(self, fitted: Fitted[Any]) -> Any:
+        """The number of features."""
+        return fitted.statistics.n_features
+
+    @fitted_attribute
+    def feature_names_in_(self, fitted: Fitted[Any]) -> NDArray[Any]:
+        """The column names, if the model was fitted on a frame whose names are strings."""
+        if fitted.feature_names is None:
+            raise AttributeError("feature_names_in_ exists only after a fit on named columns.")
+        return fitted.feature_names
+
+    @fitted_attribute
+    def numeric_mode_(self, fitted: Fitted[Any]) -> str:
+        """The numeric mode at fit time, in which prediction runs."""
+        return fitted.mode

@@ -1,0 +1,124 @@
+"""y -> sorted classes, and each row's index among them."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.validation import column_or_1d
+
+from mojolearn.inputs.matrix import refuse_masked
+from mojolearn.kernels.labels import offsets_from
+
+Labels = NDArray[Any]
+Codes = NDArray[np.int32]
+
+WIDEST_DIRECT_TABLE = 1 << 16
+
+
+def encode(y: Any, n_rows: int | None, name: str = "y") -> tuple[Labels, Codes]:
+    """The sorted distinct labels, and each row's index among them."""
+    labels = _as_vector(y, name)
+    if n_rows not in (None, len(labels)):
+        raise ValueError(
+            f"Found inconsistent numbers of samples: {n_rows} in X and {len(labels)} in {name}."
+        )
+    if not len(labels):
+        raise ValueError(f"{name} is empty.")
+    if labels.dtype.kind in "OT":
+        return _encode_objects(labels, name)
+    if labels.dtype.kind in "biuf":
+        return _encode_numbers(labels, name)
+    if labels.dtype.kind not in "USMm" or labels.dtype.kind in "Mm" and np.isnat(labels).any():
+        raise ValueError(f"Unknown label type: {name} holds NaT or is of type {labels.dtype}.")
+    return _encode_by_search(labels)
+
+
+def positions(labels: Labels, classes: Labels) -> Codes:
+    """Each label's index in `classes`, or -1. Python compares 2**53 + 1 with a float exactly."""
+    index = {label: i for i, label in enumerate(classes.tolist())}
+    return np.array([index.get(label, -1) for label in labels.tolist()], np.int32)
+
+
+def encode_among(classes: Labels, y: Any, n_rows: int) -> Codes:
+    present, codes = encode(y, n_rows)
+    found = positions(present, classes)
+    if found.min() < 0:
+        raise ValueError(
+            f"The target label(s) {present[found < 0]} in y do not exist in the initial "
+            f"classes {classes}."
+        )
+    return codes if len(present) == len(classes) else found.take(codes)
+
+
+def are_text(classes: Labels) -> bool:
+    return isinstance(classes[0], str)
+
+
+def _as_vector(y: Any, name: str) -> Labels:
+    if type(y) is np.ndarray and y.ndim == 1:
+        return y
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    refuse_masked(y, name)
+    labels = np.asarray(y)
+    if labels.dtype.kind == "U" and isinstance(y, list | tuple):
+        # NumPy would turn the number or the NaN in ["a", nan] into a string.
+        originals = np.array(y, dtype=object).ravel()
+        if not all(issubclass(kind, str) for kind in set(map(type, originals))):
+            labels = originals.reshape(labels.shape)
+    if labels.ndim == 1:
+        return labels
+    if labels.shape[1:] != (1,):
+        raise ValueError(f"{name} should be a 1d array, got an array of shape {labels.shape}.")
+    column_or_1d(np.empty((1, 1)), warn=True)  # for scikit-learn's own warning
+    return labels[:, 0]
+
+
+def _encode_numbers(labels: Labels, name: str) -> tuple[Labels, Codes]:
+    if labels.dtype.kind == "f":
+        whole = np.isfinite(labels) & (labels == np.floor(labels))
+        if not whole.all():
+            row = int(whole.argmin())
+            kind = "continuous" if np.isfinite(labels[row]) else "NaN or infinity"
+            raise ValueError(f"Unknown label type: {kind}. {name} has {labels[row]} at row {row}.")
+    lowest, highest = int(labels.min()), int(labels.max())
+    if highest - lowest >= WIDEST_DIRECT_TABLE or max(-lowest, highest) >= 2**63:
+        return _encode_by_search(labels)
+    codes, seen = np.empty(len(labels), np.int32), np.zeros(highest - lowest + 1, bool)
+    offsets_from(lowest, np.ascontiguousarray(labels, np.int64), len(labels), codes, seen)
+    (offsets,) = seen.nonzero()
+    if len(offsets) < len(seen):
+        codes = (seen.cumsum(dtype=np.int32) - 1).take(codes)
+    return (offsets + lowest).astype(labels.dtype.newbyteorder("=")), codes
+
+
+def _encode_by_search(labels: Labels) -> tuple[Labels, Codes]:
+    """Guess the classes from a sample, since searching a few is much quicker than sorting all."""
+    classes = np.unique(labels[:: max(1, len(labels) >> 10)])
+    codes = classes.searchsorted(labels)
+    missed = classes.take(codes, mode="clip") != labels
+    if missed.any():
+        classes = np.union1d(classes, labels[missed])
+        codes = classes.searchsorted(labels)
+    return classes, codes.astype(np.int32)
+
+
+def _encode_objects(labels: Labels, name: str) -> tuple[Labels, Codes]:
+    values = labels.tolist()
+    distinct = set(values)
+    if all(isinstance(label, str) for label in distinct):
+        index = {label: i for i, label in enumerate(sorted(distinct))}
+        codes = np.fromiter(map(index.__getitem__, values), np.int32, len(values))
+        return np.array(list(index), dtype=object), codes
+    expected = str if isinstance(values[0], str) else numbers.Real | np.bool_
+    for row, label in enumerate(values):
+        if not isinstance(label, expected):
+            raise ValueError(
+                f"Unknown label type: {name} has {label!r} at row {row}. Labels must be all "
+                "strings or all whole numbers, with none missing."
+            )
+    numeric = np.array(values)
+    if numeric.dtype == object:
+        raise ValueError(f"Unknown label type: {name} holds numbers that do not fit 64 bits.")
+    return _encode_numbers(numeric, name)

@@ -1,0 +1,30 @@
+"""sample_weight -> finite, non-negative float64."""
+
+from typing import Any
+
+import numpy as np
+
+from mojolearn.inputs.matrix import refuse_masked
+from mojolearn.inputs.parameters import real_array
+from mojolearn.kernels.arithmetic import Array
+
+
+def checked_weights(sample_weight: Any, n_rows: int) -> Array | None:
+    if sample_weight is None:
+        return None
+    refuse_masked(sample_weight, "sample_weight")
+    weights = real_array(sample_weight, "sample_weight")
+    if weights.shape not in [(), (n_rows,)]:
+        raise ValueError(f"sample_weight has shape {weights.shape}, expected ({n_rows},).")
+    weights = np.require(weights if weights.ndim else np.full(n_rows, weights), requirements="CA")
+    if not (weights.min() >= 0 and weights.max() < np.inf):
+        row = np.argmin(np.isfinite(weights) & (weights >= 0))
+        raise ValueError(
+            f"sample_weight must be finite and non-negative; it has {weights[row]} at row {row}."
+        )
+    return weights
+
+
+def require_some_weight(weights: Array | None) -> None:
+    if weights is not None and not weights.any():
+        raise ValueError("Every sample_weight is zero, so there is nothing to learn from or score.")

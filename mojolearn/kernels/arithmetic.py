@@ -1,0 +1,108 @@
+"""log, exp and sums built from IEEE's basic operations alone.
+
+NumPy and the C library choose different routines on different CPUs, and so give different bits.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mojolearn.kernels.compiler import entry, inlined
+from mojolearn.kernels.pointers import Doubles
+from mojolearn.kernels.vectors import fma, load, load_first, reinterpret, splat, sum_lanes
+
+Array = NDArray[np.float64]
+
+LN2 = 0.6931471805599453
+LN2_REST = 2.3190468138462996e-17  # ln 2 - LN2
+SMALLEST_NORMAL = 2.0**-1022
+SQRT_HALF_BITS = int(np.sqrt(0.5).view(np.int64))
+ROUNDER = 1.5 * 2.0**52  # adding it rounds to a whole number, which lands in the low bits
+EXP_SERIES = tuple(1 / math.factorial(n) for n in range(13, -1, -1))
+ATANH_SERIES = tuple(2 / n for n in range(23, 1, -2))
+
+
+@inlined
+def polynomial(coefficients: tuple[float, ...], x: float) -> float:
+    value: float = coefficients[0]
+    for power in range(1, len(coefficients)):
+        value = fma(value, x, coefficients[power])
+    return value
+
+
+@inlined
+def scalar_exp(x: float) -> float:
+    """exp(x) = 2**k * exp(r) for x <= 0. Subnormal results, which are slow, become 0."""
+    clamped = max(x, -708.0)
+    rounded = fma(clamped, 1 / LN2, ROUNDER)
+    k = rounded - ROUNDER
+    r = fma(k, -LN2_REST, fma(k, -LN2, clamped))
+    power_of_two: float = reinterpret((reinterpret(rounded, np.int64) + 1023) << 52, np.float64)
+    return polynomial(EXP_SERIES, r) * (power_of_two if x > -708.0 else 0.0)
+
+
+@inlined
+def scalar_log(x: float) -> float:
+    """log(x) = k ln 2 + log(1 + f) for x >= 0, with log(1 + f) = 2 atanh(f / (2 + f))."""
+    subnormal = x < SMALLEST_NORMAL
+    pattern = reinterpret(x * (2.0**54 if subnormal else 1.0), np.int64)
+    exponent = (pattern - SQRT_HALF_BITS) >> 52
+    f = reinterpret(pattern - (exponent << 52), np.float64) - 1.0
+    k = np.float64(np.int32(exponent)) - (54.0 if subnormal else 0.0)
+    s = f / (2.0 + f)
+    mantissa_log = fma(s, s * s * polynomial(ATANH_SERIES, s * s) - f, f)
+    value: float = fma(k, LN2, fma(k, LN2_REST, mantissa_log))
+    value = value if x < math.inf else x
+    return -math.inf if x == 0 else value
+
+
+@inlined
+def scalar_log1p(x: float) -> float:
+    """log(1 + x) for x >= 0. The second term restores what rounding 1 + x lost."""
+    rounded = 1.0 + x
+    return scalar_log(rounded) + (x - (rounded - 1.0)) / rounded
+
+
+@inlined
+def two_sum(a: Any, b: Any) -> tuple[Any, Any]:
+    """a + b rounded, and exactly what the rounding lost. For scalars, vectors and arrays."""
+    total = a + b
+    b_kept = total - a
+    return total, (a - (total - b_kept)) + (b - b_kept)
+
+
+@entry
+def _log(values: Doubles, size: int, out: Doubles) -> None:
+    for i in range(size):
+        out[i] = scalar_log(values[i])
+
+
+@entry
+def _row_sums(values: Doubles, n_rows: int, n_columns: int, out: Doubles) -> None:
+    for i in range(n_rows):
+        row = values + i * n_columns
+        total = lost = splat(0.0, 8)
+        for j in range(0, n_columns, 8):
+            left = n_columns - j
+            part = load(row + j, 8) if left >= 8 else load_first(row + j, left, 8)
+            total, error = two_sum(total, part)
+            lost += error
+        out[i] = sum_lanes(total + lost)
+
+
+def log(values: ArrayLike) -> Array:
+    """The natural log of non-negative values, within 2 ULP."""
+    source = np.asarray(values, dtype=np.float64, order="C")
+    out = np.empty(source.shape)
+    _log(source, source.size, out)
+    return out
+
+
+def row_sums(values: ArrayLike) -> Array:
+    """The compensated sum of each row, as a column."""
+    source = np.array(values, dtype=np.float64, order="C", ndmin=2, copy=None)
+    out = np.empty((len(source), 1))
+    _row_sums(source, *source.shape, out)
+    return out

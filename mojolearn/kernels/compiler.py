@@ -1,0 +1,87 @@
+"""How kernels are compiled and cached. Nothing is compiled before it is first needed.
+
+There is no fastmath anywhere: LLVM may then neither reorder nor fuse floating-point operations,
+so a kernel gives the same bits on every CPU.
+"""
+
+import functools
+import hashlib
+import typing
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba import types
+from numba.core.registry import cpu_target
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels allocate nothing and raise nothing, so they need neither Numba's runtime nor its checks.
+OPTIONS = {"error_model": "numpy", "_nrt": False}
+
+# Machine code lives only as long as the object that owns it.
+compiled: dict[str, Any] = {}
+
+
+def inlined(function: Function) -> Function:
+    """Mark a small function that kernels inline. It stays callable from Python."""
+    return cast(Function, register_jitable(forceinline=True, **OPTIONS)(function))
+
+
+def entry(function: Function) -> Function:
+    """Mark a kernel that Python calls. It runs without the GIL, with the annotated types."""
+
+    @functools.cache
+    def load() -> Any:
+        kernel = _compile(numba.njit, function, (), nogil=True, no_cfunc_wrapper=True)
+        return kernel.get_overload(kernel.signatures[0])  # skips Numba's type dispatch
+
+    return cast(Function, functools.wraps(function)(lambda *arguments: load()(*arguments)))
+
+
+def stage(build: Callable[..., Callable[..., Any]]) -> Callable[..., int]:
+    """Mark a function that builds one variant of a kernel; calling it returns the address.
+
+    Entry kernels call stages by address. A new dtype therefore compiles one small reader, and
+    not the whole pipeline again. The arguments must be plain values or module-level functions.
+    """
+
+    @functools.cache
+    @functools.wraps(build)
+    def address(*variant: Any) -> int:
+        return int(_compile(numba.cfunc, build(*variant), variant).address)
+
+    return address
+
+
+def _compile(jit: Any, function: Any, variant: tuple[Any, ...], **options: Any) -> Any:
+    # Numba names a cache file after the function, and misses edits to callees in other files.
+    # A name that holds a digest of every kernel source cannot go stale.
+    words = [function.__name__, *(getattr(part, "__name__", str(part)) for part in variant)]
+    name = function.__qualname__ = "_".join([*words, _fingerprint()])
+    hints = typing.get_type_hints(function, include_extras=True)
+    signature = _numba_type(hints.pop("return"))(*map(_numba_type, hints.values()))
+    try:
+        kernel = jit(signature, cache=True, **OPTIONS, **options)(function)
+    except (RuntimeError, OSError):  # no cache folder is writable
+        kernel = jit(signature, **OPTIONS, **options)(function)
+    return compiled.setdefault(name, kernel)
+
+
+@functools.cache
+def _fingerprint() -> str:
+    digest = hashlib.sha256(repr(cpu_target.target_context.codegen().magic_tuple()).encode())
+    for source in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def _numba_type(hint: Any) -> Any:
+    if typing.get_origin(hint) is typing.Annotated:
+        return hint.__metadata__[0]
+    if issubclass(hint, tuple):
+        fields = typing.get_type_hints(hint, include_extras=True).values()
+        return types.BaseTuple.from_types([_numba_type(field) for field in fields], hint)
+    return {int: types.int64, float: types.float64, type(None): types.void}[hint]

@@ -1,0 +1,121 @@
+"""Scorers: turn rows of a tile into one score per class, without the prior.
+
+A scorer takes (table, tile, scores, count) and fills the rows listed in `scores.picks`.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mojolearn.kernels.compiler import inlined, stage
+from mojolearn.kernels.pointers import Bytes, Doubles, Int64s, view
+from mojolearn.kernels.tiles import Tile
+from mojolearn.kernels.vectors import fma, load, scatter, splat, sum_lanes, widen
+
+RUN = 64  # terms added in the table's precision before they move into a float64 total
+# A term meets RUN / 4 roundings in its chain, two as the chains join, and one each as its weight
+# and value become float32. One more covers second-order terms and the float64 total.
+FLOAT32_ERROR = (RUN // 4 + 5) * 2.0**-24
+
+
+class Table(NamedTuple):
+    """A scorer and the numbers that it reads."""
+
+    score: int  # the scorer's address; 0 for no table
+    numbers: Bytes
+    width: int  # columns, padding included
+    n_scores: int
+
+
+class Scores(NamedTuple):
+    """A tile's scores, class by class, so that normalising runs along rows at any class count."""
+
+    values: Doubles  # class c of row r is at c * stride + r
+    picks: Int64s
+    best: Doubles
+    second: Doubles
+    winner: Int64s
+    total: Doubles
+
+
+@inlined
+def _add_weight(chain: Any, weights: Any, values: Any, k: int) -> Any:
+    return chain + weights
+
+
+@inlined
+def _add_product(chain: Any, weights: Any, values: Any, k: int) -> Any:
+    return fma(weights, values[k], chain)
+
+
+@stage
+def linear_scorer(dtype: Any, lanes: int, has_values: bool) -> Callable[..., int]:
+    """Sum value * weight over a row's terms. The table is (panels, width, lanes) of classes.
+
+    Term k joins chain k % 4. Four chains hide the adder's latency and shorten the error bound,
+    and the order depends on nothing but the row's own terms.
+    """
+    add = _add_product if has_values else _add_weight
+    narrows = has_values and dtype is np.float32
+
+    def score_linear(table: Table, tile: Tile, scores: Scores, count: int, stride: int) -> int:
+        columns = tile.columns
+        values = view(tile.spare, dtype) if narrows else view(tile.values, dtype)
+        if narrows:
+            for k in range(tile.stops[scores.picks[count - 1]] + 3 & -4):
+                values[k] = tile.values[k]
+        for first_class in range(0, table.n_scores, lanes):
+            panel = view(table.numbers, dtype) + first_class * table.width
+            for pick in range(count):
+                r = scores.picks[pick]
+                k, stop = tile.starts[r], tile.stops[r]
+                total = splat(0.0, lanes)
+                while k < stop:
+                    a = b = c = d = splat(dtype(0), lanes)
+                    run_end = min(k + RUN, stop)
+                    while k < run_end:
+                        a = add(a, load(panel + lanes * columns[k], lanes), values, k)
+                        b = add(b, load(panel + lanes * columns[k + 1], lanes), values, k + 1)
+                        c = add(c, load(panel + lanes * columns[k + 2], lanes), values, k + 2)
+                        d = add(d, load(panel + lanes * columns[k + 3], lanes), values, k + 3)
+                        k += 4
+                    total += widen((a + b) + (c + d))
+                scatter(scores.values + (first_class * stride + r), stride, total)
+        return 0
+
+    return score_linear
+
+
+@inlined
+def _add_square(chain: Any, row: Any, mean: Any, scale: Any) -> Any:
+    z = (load(row, 8) - mean) * scale
+    return fma(z, z, chain)
+
+
+@stage
+def gaussian_scorer() -> Callable[..., int]:
+    """-sum(((x - mean) * scale) ** 2), four rows at once. The table is (classes, 2, width)."""
+
+    def score_gaussian(table: Table, tile: Tile, scores: Scores, count: int, stride: int) -> int:
+        width = table.width
+        for r in range(0, count, 4):  # rows are never picked: there is no quicker first pass
+            row_a = tile.values + tile.starts[r]
+            row_b = tile.values + tile.starts[min(r + 1, count - 1)]
+            row_c = tile.values + tile.starts[min(r + 2, count - 1)]
+            row_d = tile.values + tile.starts[min(r + 3, count - 1)]
+            for label in range(table.n_scores):
+                curve = view(table.numbers, np.float64) + 2 * label * width
+                a = b = c = d = splat(0.0, 8)
+                for j in range(0, width, 8):
+                    mean, scale = load(curve + j, 8), load(curve + (width + j), 8)
+                    a = _add_square(a, row_a + j, mean, scale)
+                    b = _add_square(b, row_b + j, mean, scale)
+                    c = _add_square(c, row_c + j, mean, scale)
+                    d = _add_square(d, row_d + j, mean, scale)
+                out = scores.values + (label * stride + r)
+                out[0], out[1] = -sum_lanes(a), -sum_lanes(b)
+                out[2], out[3] = -sum_lanes(c), -sum_lanes(d)
+        return 0
+
+    return score_gaussian

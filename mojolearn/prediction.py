@@ -1,0 +1,72 @@
+"""Run the prediction kernel over X, for one of the five kinds of result."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mojolearn.inputs.matrix import Matrix
+from mojolearn.inputs.reading import Reading
+from mojolearn.kernels import normalising, threads
+from mojolearn.kernels.predicting import (
+    ALLOWED_ERROR,
+    Output,
+    Scorer,
+    predict,
+    score_buffers,
+    score_stride,
+)
+from mojolearn.kernels.tiles import REFUSED, RefusedError, Source, tiles
+
+
+class Kind(NamedTuple):
+    formula: normalising.Formula
+    dtype: Any
+    allowed_error: float
+
+
+WINNERS = Kind(normalising.winners, np.int64, np.inf)
+PROBABILITIES = {
+    "identical": Kind(normalising.probabilities, np.float32, ALLOWED_ERROR),
+    "fast": Kind(normalising.probabilities, np.float64, ALLOWED_ERROR),
+}
+# Logs show small differences at every scale, so they are always scored in float64.
+LOG_PROBABILITIES = Kind(normalising.log_probabilities, np.float32, 0.0)
+JOINT_SCORES = Kind(normalising.joint_scores, np.float32, 0.0)
+
+
+class Predictor(NamedTuple):
+    reading: Reading
+    scorer: Scorer
+
+    def run(self, X: Matrix, kind: Kind) -> tuple[NDArray[Any], int]:
+        """The result, and how many of its rows were scored in float64."""
+        source, n_rows, n_classes = self.reading.source(X), X.shape[0], self.scorer.n_classes
+        out = np.empty(n_rows if kind is WINNERS else (n_rows, n_classes), kind.dtype)
+        finish = normalising.finisher(kind.formula, kind.dtype)
+        output = Output(finish, out.strides[0], kind.allowed_error)
+        if n_rows == 1:
+            return out, self._fill(source, output, out, 0, 1)
+
+        work = self.reading.work(X) * (16 + n_classes) // 16 + 8 * n_rows * n_classes
+        n_threads = threads.threads_for(work)
+        n_steps = n_threads * (1 + work // (n_threads * threads.WORK_PER_STEP))
+        counts: list[int] = []
+        threads.run(
+            lambda rows: counts.append(self._fill(source, output, out, *rows)),
+            [[rows] for rows in threads.split(0, n_rows, n_steps)],
+            n_threads,
+        )
+        return out, sum(counts)
+
+    def _fill(self, source: Source, output: Output, out: Any, first: int, last: int) -> int:
+        tile = tiles.at_least(source.tile_size)
+        # A scorer writes whole vectors of up to 16 classes.
+        room = (self.scorer.n_classes + 17) * score_stride(source.tile_rows)
+        scores = score_buffers.at_least(room)
+        status = predict(source, self.scorer, output, out, tile, scores, first, last)
+        if status == REFUSED:
+            raise RefusedError
+        if status < 0:
+            raise ValueError(f"The scores of row {REFUSED - 1 - status} of X overflow float64.")
+        return status

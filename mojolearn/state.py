@@ -1,0 +1,84 @@
+"""A model's fitted state: one immutable record, swapped whole, so a failed call changes nothing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Generic, NoReturn, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mojolearn.inputs.parameters import Parameters
+from mojolearn.modes import checked_mode
+from mojolearn.statistics.base import Statistics, frozen
+
+S = TypeVar("S", bound=Statistics)
+
+
+@dataclass(frozen=True)
+class Fitted(Generic[S]):
+    parameters: Parameters  # as they were at the last training call
+    classes: NDArray[Any]
+    feature_names: NDArray[Any] | None
+    mode: str
+    statistics: S
+    derived: dict[str, Any] = field(default_factory=dict, init=False)  # built on first use
+
+    def to_plain(self) -> dict[str, Any]:
+        """The fitted part of stored format 1: built-in values and arrays only."""
+        statistics = self.statistics.to_plain()
+        return {
+            "parameters": self.parameters,
+            "classes": self.classes,
+            "feature_names": self.feature_names,
+            "n_features": self.statistics.n_features,
+            "mode": self.mode,
+            "statistics": {name: read_only(value) for name, value in statistics.items()},
+        }
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any], kind: type[S]) -> Self:
+        classes, mode = np.array(plain["classes"]), checked_mode(plain["mode"], "The stored mode")
+        statistics = kind.from_plain(plain["statistics"], len(classes), plain["n_features"])
+        return cls(plain["parameters"], classes, plain["feature_names"], mode, statistics)
+
+
+def fitted_attribute(derive: Callable[[Any, Any], Any]) -> Any:
+    """A read-only property, derived from the fitted state on first use.
+
+    Predictions come from the statistics, so a write here would be ignored. It raises instead.
+    """
+    name = derive.__name__
+
+    def get(model: Any) -> Any:
+        fitted = model._require_fitted()
+        if name not in fitted.derived:
+            fitted.derived[name] = read_only(derive(model, fitted))
+        return fitted.derived[name]
+
+    def refuse(model: Any, value: object = None) -> NoReturn:
+        raise AttributeError(f"{name} is read-only: change the parameters or data and train again.")
+
+    return property(get, refuse, refuse, derive.__doc__)
+
+
+def read_only(value: Any) -> Any:
+    if isinstance(value, list):
+        return ReadOnlyList(map(read_only, value))
+    if isinstance(value, np.ndarray):
+        if isinstance(value.base, np.ndarray) and value.base.flags.owndata:
+            frozen(value.base)
+        return frozen(value).view()  # a view's flag cannot be switched back on
+    return value
+
+
+class ReadOnlyList(list[Any]):
+    """A list, as scikit-learn has, whose items cannot be replaced. A copy is an ordinary list."""
+
+    def _refuse(self, *arguments: Any, **options: Any) -> NoReturn:
+        raise TypeError("A fitted attribute is read-only.")
+
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
+    append = clear = extend = insert = pop = remove = reverse = sort = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
