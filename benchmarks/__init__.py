@@ -1,0 +1,1 @@
+"""Time mojolearn beside scikit-learn and ONNX Runtime: ``python -m benchmarks``."""

@@ -1,0 +1,47 @@
+"""How anything is timed."""
+
+import statistics
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import mojolearn
+from mojolearn.kernels import threads
+
+SETTLE = 0.15  # seconds for the last contender's threads to stop spinning
+
+
+class Timed(NamedTuple):
+    seconds: float
+    result: Any
+
+
+def timed(call: Callable[[], Any], budget: float = 0.3) -> Timed:
+    """The median of at least three calls and `budget` seconds, after one warm-up call."""
+    time.sleep(SETTLE)
+    result, times = call(), []
+    end = time.perf_counter() + budget
+    while len(times) < 3 or time.perf_counter() < end:
+        start = time.perf_counter()
+        result = call()
+        times.append(time.perf_counter() - start)
+    return Timed(statistics.median(times), result)
+
+
+def one_read(X: NDArray[Any]) -> float:
+    """The time of a plain threaded pass over X: NumPy's maximum of its bytes as int32."""
+    n = mojolearn.num_threads()
+    parts = [[part] for part in np.array_split(X.ravel(order="K").view(np.int32), 4 * n)]
+    return timed(lambda: threads.run(np.max, parts, n)).seconds
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    for unit, size in [("s", 1), ("ms", 1e-3)]:
+        if seconds >= 0.9995 * size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds / 1e-6:.3g} µs"

@@ -1,0 +1,1 @@
+"""Other people's implementations, as modules that `--implementation` can judge."""
