@@ -1,0 +1,10 @@
+"""The conformance suite: ``pytest conformance`` or ``python -m conformance``.
+
+`agreement` runs the same comparison on your own data.
+"""
+
+from conformance.harness.cases import find_case
+from conformance.own_data import agreement
+from conformance.report import Report
+
+__all__ = ["Report", "agreement", "find_case"]

@@ -1,0 +1,1 @@
+"""The machinery behind the tests: cases -> results -> measurements -> one JSON result."""

@@ -1,0 +1,105 @@
+"""One JSON result -> a summary, Markdown and HTML."""
+
+import html
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from conformance.report import formatting, tables
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """The outcome of a conformance run or of `agreement`.
+
+    It prints as a short summary and shows as a page in a notebook.
+
+    Attributes
+    ----------
+    result : dict
+        The JSON result, from which every view is made.
+    """
+
+    result: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        if self.result.get("format") != FORMAT:
+            raise ValueError(f"The result has format {self.result.get('format')}, not {FORMAT}.")
+
+    @property
+    def passed(self) -> bool:
+        """Whether everything ran and nothing failed."""
+        return bool(self.result["complete"] and not self.result["failed"])
+
+    def save(self, path: str | PathLike[str]) -> Path:
+        """Write the report as .html, .json or .md (with its pictures beside it); return the path."""
+        path = Path(path)
+        files = {}
+        if path.suffix == ".json":
+            files[path] = _json_lines(self.result)
+        elif path.suffix == ".html":
+            files[path] = self._page()
+        elif path.suffix == ".md":
+            names = {title: f"{path.stem}-{title.split()[-1]}.svg" for title in self._pictures}
+            files = {path.with_name(names[title]): svg for title, svg in self._pictures.items()}
+            files[path] = self._render("report.md.jinja", pictures=names)
+        else:
+            raise ValueError(f"A report is saved as .html, .md or .json, not as {path.name!r}.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        for file, text in files.items():
+            file.write_text(text, encoding="utf-8", errors="backslashreplace")
+        return path
+
+    def __repr__(self) -> str:
+        lines = [tables.headline(self.result)]
+        for subject in self.result["subjects"]:
+            counts = ", ".join(f"{subject[o]} {o}" for o in tables.OUTCOMES if subject[o])
+            lines.append(f"{subject['name']}: {subject['verdict']} ({counts or 'nothing ran'})")
+        for entry in self.result["deviations"]:
+            if entry["stale"]:
+                lines.append(f"Stale deviation {entry['id']}: nothing that it covers fails.")
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the page's styles apart from the notebook's.
+        page = html.escape(self._page())
+        return f'<iframe sandbox srcdoc="{page}" style="width:100%;height:40em;border:0"></iframe>'
+
+    def _page(self) -> str:
+        return self._render("report.html.jinja", pictures=self._pictures)
+
+    @cached_property
+    def _pictures(self) -> dict[str, str]:
+        from conformance.report.plots import pictures  # Matplotlib is slow to import
+
+        return pictures(self.result)
+
+    def _render(self, template: str, **context: Any) -> str:
+        environment = jinja2.Environment(
+            loader=jinja2.PackageLoader(__name__, "templates"),
+            autoescape=".html" in template,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+        )
+        environment.filters.update(formatting.FILTERS)
+        return environment.get_template(template).render(result=self.result, tables=tables, **context)
+
+
+def _json_lines(result: dict[str, Any]) -> str:
+    """JSON with one row a line, so that a committed report has readable diffs."""
+
+    def dump(value: Any) -> str:
+        if isinstance(value, list) and value:
+            return "[\n" + ",\n".join(json.dumps(row, allow_nan=False) for row in value) + "\n]"
+        return json.dumps(value, allow_nan=False)
+
+    return "{\n" + ",\n".join(f'"{key}": {dump(value)}' for key, value in result.items()) + "\n}\n"

@@ -1,0 +1,82 @@
+"""Worked examples, and small hard inputs whose posteriors were computed at 80 digits."""
+
+import json
+import warnings
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from conformance.harness.judging import require_agreement, tolerances_for
+from conformance.harness.spec import SUITE
+
+HARD_CASES = json.loads((SUITE / "hard_cases.json").read_text(encoding="utf-8"))
+ERRORS = {"ValueError": ValueError, "NotImplementedError": NotImplementedError}
+
+
+@pytest.mark.clause("EX-1")
+@pytest.mark.models("MultinomialNB")
+def test_three_dice(subject, model):
+    totals = np.array([[4, 6, 3, 6, 4, 5], [5, 2, 3, 5, 9, 3], [4, 4, 5, 5, 4, 6]])
+    X = np.vstack([np.arange(10)[:, None] < counts for counts in totals]).astype(float)
+    dice = subject.make(model).fit(X, np.repeat([0.0, 1.0, 2.0], 10))
+    smoothed = np.array([5, 7, 4, 7, 5, 6]) / 34
+    np.testing.assert_allclose(np.exp(dice.feature_log_prob_[0]), smoothed, rtol=1e-6)
+    np.testing.assert_allclose(
+        dice.predict_proba([[5, 2, 11, 3, 1, 6], [18, 24, 35, 24, 51, 13]]),
+        [[0.01404581, 0.00163742, 0.98431677], [6.46122881e-07, 9.99945648e-01, 5.37058563e-05]],
+        rtol=1e-5,
+    )
+
+
+@pytest.mark.clause("EX-2")
+@pytest.mark.models("BernoulliNB")
+def test_random_bits(subject, model):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(2, size=(1000, 20)).astype(np.float32), rng.integers(2, size=1000)
+    require_agreement(subject.make(model).fit(X, y), tolerances_for(subject, model, X, y), X)
+
+
+def in_halves(X):
+    """CSR with each non-zero stored as two entries."""
+    whole = sparse.csr_array(X)
+    parts = whole.data.repeat(2) / 2, whole.indices.repeat(2), whole.indptr * 2
+    return sparse.csr_array(parts, shape=X.shape)
+
+
+@pytest.mark.clause("EX-3")
+@pytest.mark.parametrize(
+    ("model", "hard"),
+    [
+        pytest.param(h["estimator"], h, id=h["id"], marks=pytest.mark.clause(h["clause"]))
+        for h in HARD_CASES
+    ],
+)
+def test_hard_case(subject, model, hard):
+    layouts = {"csr": sparse.csr_array, "csr-duplicates": in_halves}
+    layout = np.asarray if subject.is_reference else layouts.get(hard.get("layout"), np.asarray)
+    estimator = subject.make(model, **hard["params"])
+
+    def matrix(rows):
+        return layout(np.array(rows, dtype=hard.get("dtype", "float64")))
+
+    def train(batch):
+        arguments = matrix(batch["X"]), batch["y"]
+        if "classes" in hard:
+            estimator.partial_fit(*arguments, hard["classes"], batch.get("sample_weight"))
+        else:
+            estimator.fit(*arguments, batch.get("sample_weight"))
+
+    with warnings.catch_warnings(action="error"):
+        for batch in hard["batches"]:
+            if "raises" in batch:
+                with pytest.raises(ERRORS[batch["raises"]]):
+                    train(batch)
+            else:
+                train(batch)
+        if "raises" in hard:
+            with pytest.raises(ERRORS[hard["raises"]]):
+                estimator.predict_proba(matrix(hard["query"]))
+        elif "query" in hard:
+            proba = estimator.predict_proba(matrix(hard["query"]))
+            np.testing.assert_allclose(proba, hard["proba"], rtol=0, atol=1e-4)

@@ -1,0 +1,162 @@
+"""Beyond one fit: merge, Dask, explanations and exchange with scikit-learn."""
+
+import importlib
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn import naive_bayes
+
+import reference
+from conformance.harness.bits import require_same_bits, snapshot
+from conformance.harness.data import sample
+from conformance.harness.judging import require_agreement, tolerances_for
+from conformance.harness.spec import TEXT
+
+merges, exchanges = pytest.mark.needs("merge"), pytest.mark.needs("from_sklearn", "to_sklearn")
+
+
+@merges
+@pytest.mark.clause("MERGE-1", "SAME-4")
+@pytest.mark.parametrize("step", [1, 0.3], ids=["whole", "fractional"])
+def test_merged_shards_equal_one_fit(subject, model, step):
+    X, y = sample(model, 60)
+    X[y == 2] += 2  # codes that only the last shard sees
+    weights, labels = 1 + step * (np.arange(60) % 5), np.array(["a", "bb", "ccc"])[y]
+    parts = np.split(y.argsort(kind="stable"), [7, 30])
+    shards = [subject.make(model).fit(X[rows], labels[rows], weights[rows]) for rows in parts]
+    before = [snapshot(shard, X) for shard in shards]
+    merged = subject.module.merge(reversed(shards))
+    require_agreement(merged, tolerances_for(subject, model, X, labels, weights), X)
+    if subject.mode == "identical" and step == 1 and model != "GaussianNB":
+        whole = subject.make(model).fit(X, labels, weights)
+        require_same_bits(snapshot(merged, X), snapshot(whole, X))
+    merged.partial_fit(X, labels)
+    for shard, bits in zip(shards, before, strict=True):
+        require_same_bits(snapshot(shard, X), bits)
+
+
+@merges
+@pytest.mark.clause("MERGE-2")
+def test_unlike_models_are_not_merged(subject, model):
+    X, y = sample(model)
+    name = "var_smoothing" if model == "GaussianNB" else "alpha"
+    unlike = {
+        "type": getattr(naive_bayes, model)().fit(X, y),
+        name: subject.make(model, **{name: 0.5}).fit(X, y),
+        "features": subject.make(model).fit(X[:, :3], y),
+        "names": subject.make(model).fit(pd.DataFrame(X).add_prefix("f"), y),
+        "label": subject.make(model).fit(X, y.astype(str)),
+    }
+    ours = subject.make(model).fit(X, y)
+    if subject.mode == "identical" and subject.has("fast mode", None):
+        subject.module.set_numeric_mode("fast")
+        unlike["mode"] = subject.make(model).fit(X, y)
+    for difference, other in unlike.items():
+        with pytest.raises(ValueError, match=difference):
+            subject.module.merge([ours, other])
+
+
+@pytest.mark.needs("dask")
+@pytest.mark.clause("DASK-1")
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_matrix])
+def test_dask_equals_one_fit(subject, model, layout):
+    array = pytest.importorskip("dask.array", reason="Dask, which is not installed")
+    on_dask = importlib.import_module(f"{subject.module_name}.dask")
+    X, y = sample(model, 60)
+    X, y = X[y.argsort()], np.sort(y)
+    weights = np.where((5 <= np.arange(60)) & (np.arange(60) < 9), 0, 1.5)
+    chunks = (5, 0, 4, 21, 1, 29)  # one class, empty, no weight, ...
+    lazy = array.from_array(X, (chunks, -1)).map_blocks(layout, meta=layout(X[:1]))
+    priors = {"priors" if model == "GaussianNB" else "class_prior": [0.2, 0.3, 0.5]}
+    fitted = on_dask.fit(subject.make(model, **priors), lazy, array.from_array(y, 25), weights)
+    require_agreement(fitted, tolerances_for(subject, model, X, y, weights, **priors), X)
+    for method in ("predict", "predict_proba"):
+        result = getattr(on_dask, method)(fitted, lazy)
+        assert isinstance(result, array.Array)
+        np.testing.assert_array_equal(result.compute(), getattr(fitted, method)(X), strict=True)
+
+
+@pytest.mark.needs("explain")
+@pytest.mark.clause("WHY-1")
+@pytest.mark.parametrize("pair", [None, (2, 0)], ids=["runner_up", "named"])
+def test_explanation_sums_to_the_log_odds(subject, model, pair):
+    X, y = sample(model)
+    fitted, oracle = subject.make(model).fit(X, y), getattr(reference, model)().fit(X, y)
+    X[1, 2] = 9  # an unknown category
+    for row, joint in zip(X[:5], oracle.predict_joint_log_proba(X), strict=False):
+        first, second = pair or np.argsort(-joint)[:2]
+        for given in (row, sparse.csr_array(row[None])):
+            why = fitted.explain(given, pair)
+            assert why.classes == (first, second)
+            total = why.baseline + why.contributions.sum()
+            assert total == pytest.approx(joint[first] - joint[second], abs=1e-9)
+        # Changing one feature moves its own contribution and no other.
+        changed = row.copy()
+        changed[4] = 0.37 if model == "GaussianNB" else row[4] == 0
+        moved = fitted.explain(changed, why.classes).contributions != why.contributions
+        assert np.flatnonzero(moved).tolist() == [4]
+
+
+@pytest.mark.needs("top_features")
+@pytest.mark.models(*TEXT)
+@pytest.mark.clause("WHY-2")
+def test_top_features_set_each_class_apart(subject, model):
+    X, y = sample(model)
+    oracle, names = getattr(reference, model)().fit(X, y), [f"w{j}" for j in range(X.shape[1])]
+    probes = np.vstack([np.zeros(X.shape[1]), np.eye(X.shape[1])])
+    nothing, *one_each = oracle.predict_joint_log_proba(probes)
+    effects = one_each - nothing  # (features, classes)
+    top = subject.make(model).fit(X, y).top_features(3, names)
+    assert list(top) == [0, 1, 2]
+    for label, listed in top.items():
+        strengths = effects[:, label] - np.delete(effects, label, axis=1).max(axis=1)
+        np.testing.assert_allclose([s for _, s in listed], np.sort(strengths)[:-4:-1], atol=1e-9)
+        for name, strength in listed:
+            assert strength == pytest.approx(strengths[names.index(name)], abs=1e-9)
+
+
+@exchanges
+@pytest.mark.clause("SWAP-1")
+def test_models_cross_over_and_learn_on(subject, model):
+    X, y = sample(model)
+    frame, twice = pd.DataFrame(X).add_prefix("f"), (np.vstack([X, X]), np.tile(y, 2))
+    imported = subject.module.from_sklearn(getattr(naive_bayes, model)().fit(frame, y))
+    exported = subject.make(model).fit(frame, y).to_sklearn()
+    assert type(exported) is getattr(naive_bayes, model)
+    for carried in (imported, exported):
+        assert carried.feature_names_in_.tolist() == frame.columns.tolist()
+        require_agreement(carried, tolerances_for(subject, model, X, y), X, frame)
+        require_agreement(carried.partial_fit(frame, y), tolerances_for(subject, model, *twice), X, frame)
+
+
+@exchanges
+@pytest.mark.models("GaussianNB")
+@pytest.mark.clause("SWAP-1")
+def test_imported_gaussian_keeps_its_batch_dependent_variances(subject, model):
+    X, y = sample(model)
+    X[y == 0, 0] = 1
+    theirs = naive_bayes.GaussianNB(var_smoothing=1e-3).fit(X, y).partial_fit(X[:9] * 1.5, y[:9])
+    imported = subject.module.from_sklearn(theirs)
+    np.testing.assert_allclose(imported.var_, theirs.var_, rtol=1e-12)
+    np.testing.assert_allclose(imported.predict_proba(X), theirs.predict_proba(X), atol=1e-6)
+
+
+@exchanges
+@pytest.mark.models("BernoulliNB")
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.clause("SWAP-2")
+def test_unrepresentable_models_are_refused(subject, model):
+    X, y = sample(model)
+    theirs = naive_bayes.BernoulliNB
+    for reason, foreign in {
+        "alpha": theirs(alpha=0).fit(X, y),
+        "binarize": theirs(binarize=None).fit(X + 2, y),
+        "changed": theirs().fit(X, y).set_params(alpha=5),
+    }.items():
+        with pytest.raises(ValueError, match=reason):
+            subject.module.from_sklearn(foreign)
+    for name, value in [("binarize", -1), ("alpha", np.ones(X.shape[1])), ("alpha", 1e-20)]:
+        with pytest.raises(ValueError, match=name):
+            subject.make(model, **{name: value}).fit(X + 1, y).to_sklearn()

@@ -1,0 +1,187 @@
+"""Data as people hold it gives what a clean array gives."""
+
+import copy
+import tempfile
+import warnings
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import sparse
+
+from conformance.harness.data import sample
+from conformance.harness.judging import require_agreement, tolerances_for
+
+
+def read_only(X):
+    X = X.copy()
+    X.flags.writeable = False
+    return X
+
+
+def memory_mapped(X):
+    with tempfile.TemporaryFile() as file:
+        file.write(X.tobytes())
+        file.flush()
+        return np.memmap(file, X.dtype, "r", shape=X.shape)
+
+
+def unaligned(X):
+    return np.frombuffer(b"\0" + X.tobytes(), X.dtype, offset=1).reshape(X.shape)
+
+
+DTYPES = "bool int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 float32 longdouble"
+DENSE = {
+    **{dtype: lambda X, dtype=dtype: X.astype(dtype) for dtype in DTYPES.split()},
+    "swapped_bytes": lambda X: X.astype(X.dtype.newbyteorder()),
+    "fortran": np.asfortranarray,
+    "every_other_row": lambda X: X.repeat(2, axis=0)[::2],
+    "every_other_column": lambda X: X.repeat(2, axis=1)[:, ::2],
+    "negative_strides": lambda X: X[::-1, ::-1].copy()[::-1, ::-1],
+    "read_only": read_only,
+    "memory_mapped": memory_mapped,
+    "unaligned": unaligned,
+    "nothing_masked": np.ma.array,
+    "list": lambda X: X.tolist(),
+}
+
+
+def with_entries(X, change):
+    """CSR whose rows are change(columns, values), stored exactly so."""
+    rows = [change(np.arange(X.shape[1]), row) for row in X]
+    indptr = np.cumsum([0, *(len(columns) for columns, _ in rows)])
+    indices, data = (np.concatenate(part) for part in zip(*rows, strict=True))
+    return sparse.csr_array((data, indices.astype(np.int32), indptr.astype(np.int32)), X.shape)
+
+
+def wide_indices(X):
+    matrix = sparse.csr_array(X)
+    matrix.indices, matrix.indptr = matrix.indices.astype(np.int64), matrix.indptr.astype(np.int64)
+    return matrix
+
+
+FORMATS = "csr_array csr_matrix csc_array coo_array bsr_array dia_array dok_array lil_matrix"
+SPARSE = {
+    **{name: getattr(sparse, name) for name in FORMATS.split()},
+    "integers": lambda X: sparse.csr_array(X.astype(np.int64)),
+    "wide_indices": wide_indices,
+    "stored_zeros": lambda X: with_entries(X, lambda j, x: (j, x)),
+    "unsorted": lambda X: with_entries(X, lambda j, x: (j[x > 0][::-1], x[x > 0][::-1])),
+    "duplicates": lambda X: with_entries(X, lambda j, x: (j.repeat(2), x.repeat(2) / 2)),
+    "cancelling_duplicates": lambda X: with_entries(
+        X, lambda j, x: (np.append(j, j), np.append(x + 1, 0 * x - 1))
+    ),
+}
+
+
+def named(X):
+    return pd.DataFrame(X).add_prefix("f")
+
+
+FRAMES = {
+    "pandas": named,
+    "mixed": lambda X: named(X).astype({"f0": "int8", "f1": "float32", "f2": "Int16"}),
+    "nullable": lambda X: named(X).astype("Int64"),
+    "arrow": lambda X: named(X).astype("float64[pyarrow]"),
+    "categorical": lambda X: named(X).astype(int).astype("category"),
+    "sparse": lambda X: named(X).astype(pd.SparseDtype(float, 0)),
+    "sparse_around_one": lambda X: named(X).astype(pd.SparseDtype(float, 1)),
+    "polars": lambda X: pl.from_pandas(named(X)),
+    "polars_mixed": lambda X: pl.from_pandas(named(X)).cast({"f0": pl.UInt8, "f1": pl.Int64}),
+}
+
+
+def require_same_as_clean(subject, model, convert, X, y):
+    with warnings.catch_warnings(action="ignore"):
+        given = convert(X)
+        fitted = subject.make(model).fit(given, y)
+        require_agreement(fitted, tolerances_for(subject, model, X, y), X, given)
+    return fitted
+
+
+@pytest.mark.once
+@pytest.mark.clause("IN-1")
+@pytest.mark.parametrize("form", DENSE)
+def test_dense_input(subject, model, form):
+    X, y = sample(model, 70)
+    require_same_as_clean(subject, model, DENSE[form], np.minimum(X, 1) if form == "bool" else X, y)
+
+
+@pytest.mark.once
+@pytest.mark.estimator
+@pytest.mark.clause("IN-2")
+@pytest.mark.parametrize("form", SPARSE)
+def test_sparse_input(subject, model, form):
+    require_same_as_clean(subject, model, SPARSE[form], *sample(model, 70))
+
+
+@pytest.mark.once
+@pytest.mark.estimator
+@pytest.mark.clause("IN-3")
+@pytest.mark.parametrize("form", FRAMES)
+def test_frame_input(subject, model, form):
+    X, y = sample(model)
+    fitted = require_same_as_clean(subject, model, FRAMES[form], X, y)
+    assert fitted.feature_names_in_.tolist() == named(X).columns.tolist()
+    assert not hasattr(fitted.fit(X, y), "feature_names_in_")
+
+
+@pytest.mark.once
+@pytest.mark.estimator
+@pytest.mark.models("BernoulliNB")
+@pytest.mark.clause("IN-3", "BERN-4")
+@pytest.mark.parametrize("dtype", ["float32", "Float32", "float32[pyarrow]"])
+def test_frame_meets_the_threshold_in_its_own_dtype(subject, model, dtype):
+    frame = named(np.float32([[0.1], [0.2]])).astype(dtype)
+    fitted = subject.make(model, binarize=0.1).fit(frame, [0, 1])
+    np.testing.assert_array_equal(fitted.feature_count_, [[0], [1]])
+
+
+# the sorted labels, and how y is held
+LABELS = {
+    "scripts": (["Zebra", "ñandú", "熊猫"], np.array),
+    "objects": (["a", "b", "c"], lambda y: np.array(y, dtype=object)),
+    "list": (["", "a", "b"], list),
+    "bools": ([False, True], np.array),
+    "whole_floats": ([-1.0, 0.0, 3.0], np.array),
+    "narrow": ([-128, 0, 127], lambda y: np.array(y, np.int8)),
+    "far_apart": ([-(2**62), 5, 2**62 + 1], np.array),
+    "past_int64": ([2**63, 2**63 + 1, 2**64 - 1], lambda y: np.array(y, np.uint64)),
+    "string_series": (["a", "b", "c"], pd.Series),
+    "nullable_series": ([1, 2, 3], lambda y: pd.Series(y, dtype="Int64")),
+    "categorical_series": (["a", "b", "c"], lambda y: pd.Series(pd.Categorical(y, [*"cxab"]))),
+    "polars_series": (["a", "b", "c"], pl.Series),
+    "column": ([1, 2, 3], lambda y: np.array(y)[:, None]),
+}
+
+
+@pytest.mark.once
+@pytest.mark.filterwarnings("ignore:A column-vector y")
+@pytest.mark.clause("IN-4")
+@pytest.mark.parametrize("form", LABELS)
+def test_labels(subject, model, form):
+    classes, hold = LABELS[form]
+    X, codes = sample(model, n_classes=len(classes))
+    y = hold([classes[code] for code in codes])
+    expected = [classes[code] for code in subject.make(model).fit(X, codes).predict(X)]
+    declared = np.asarray(hold(classes)).ravel()
+    for fitted in subject.make(model).fit(X, y), subject.make(model).partial_fit(X, y, declared):
+        assert fitted.classes_.tolist() == classes
+        assert fitted.predict(X).tolist() == expected
+
+
+@pytest.mark.once
+@pytest.mark.estimator
+@pytest.mark.clause("IN-5")
+@pytest.mark.parametrize("form", ["float32", "unsorted", "duplicates"])
+def test_input_is_left_as_it_was(subject, model, form):
+    X, y = sample(model)
+    X, weights = (DENSE | SPARSE)[form](X), np.linspace(0, 2, len(y))
+    arrays = [X.data, X.indices, X.indptr, y, weights] if sparse.issparse(X) else [X, y, weights]
+    before = copy.deepcopy(arrays)
+    fitted = subject.make(model).fit(X, y, weights).partial_fit(X, y, sample_weight=weights)
+    fitted.predict_proba(X)
+    fitted.score(X, y, weights)
+    np.testing.assert_equal(arrays, before)
+    assert all(array.flags.writeable for array in arrays)

@@ -1,0 +1,144 @@
+"""What is particular to one model and lies outside the case matrix."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from conformance.harness.data import sample
+from conformance.harness.judging import require_agreement, tolerances_for
+from conformance.harness.spec import MODELS
+
+bernoulli, gaussian = pytest.mark.models("BernoulliNB"), pytest.mark.models("GaussianNB")
+
+# dtype, binarize, a value that is off, a value that is on
+THRESHOLDS = {
+    "float32": ("float32", 0.1, 0.1, np.nextafter(np.float32(0.1), np.float32(1))),
+    "float16": ("float16", 0.3, 0.3, np.nextafter(np.float16(0.3), np.float16(1))),
+    "float64": ("float64", 0.1, 0.1, np.nextafter(0.1, 1)),
+    "numpy_scalar": ("float32", np.float64(0.1), 0.1, 0.2),
+    "below_float32": ("float64", 0.0, 0.0, 1e-50),
+    "long_double": ("longdouble", 0.0, 0.0, np.finfo(np.longdouble).tiny),
+    "past_2_to_53": ("int64", 2**53, 2**53, 2**53 + 1),
+    "float_past_2_to_53": ("int64", 2.0**60, 2**60, 2**60 + 1),
+    "largest_uint64": ("uint64", 2**64 - 2, 2**64 - 2, 2**64 - 1),
+    "between_integers": ("int8", 2.5, 2, 3),
+    "bool": ("bool", 0.5, False, True),
+}
+
+
+@bernoulli
+@pytest.mark.clause("BERN-4")
+@pytest.mark.parametrize("kind", THRESHOLDS)
+def test_threshold_is_compared_without_a_cast(subject, model, kind):
+    dtype, binarize, off, on = THRESHOLDS[kind]
+    X = np.array([[off] * 11, [off] * 11, [on] * 11, [on] * 11], dtype=dtype)
+    fitted = subject.make(model, binarize=binarize).fit(X, [0, 0, 1, 1])
+    np.testing.assert_array_equal(fitted.feature_count_, [[0] * 11, [2] * 11])
+    np.testing.assert_array_equal(fitted.predict(X), [0, 0, 1, 1])
+
+
+@bernoulli
+@pytest.mark.clause("BERN-4", "BERN-5")
+@pytest.mark.parametrize(("binarize", "count"), [(-1, 2), (-1e30, 2), (255, 0), (1e300, 0)])
+def test_threshold_beyond_the_range_of_the_dtype(subject, model, binarize, count):
+    X = np.array([[0] * 11, [255] * 11], dtype=np.uint8)
+    fitted = subject.make(model, binarize=binarize).fit(X, [0, 0])
+    np.testing.assert_array_equal(fitted.feature_count_, [[count] * 11])
+
+
+@bernoulli
+@pytest.mark.clause("BERN-5")
+def test_negative_threshold_needs_dense_input(subject, model):
+    X, y = sample(model)
+    fitted = subject.make(model, binarize=-0.5).fit(X - 1, y)
+    require_agreement(fitted, tolerances_for(subject, model, X - 1, y, binarize=-0.5), X - 1)
+    with pytest.raises(ValueError, match=r"binarize|dense"):
+        fitted.predict(sparse.csr_array(X))
+    with pytest.raises(ValueError, match=r"binarize|dense"):
+        fitted.fit(sparse.csr_array(X), y)
+
+
+@bernoulli
+@pytest.mark.estimator
+@pytest.mark.clause("BERN-6", "BERN-7")
+def test_transform_gives_what_the_model_sees(subject, model):
+    X, y = sample(model)
+    estimator = subject.make(model, binarize=1)
+    dense = estimator.fit_transform(X, y, sample_weight=np.full(len(y), 2))
+    assert estimator.class_count_.sum() == 2 * len(y)
+    np.testing.assert_array_equal(dense, (X > 1).astype(np.float32), strict=True)
+    stays_sparse = estimator.transform(sparse.csc_matrix(X))
+    np.testing.assert_array_equal(stays_sparse.toarray(), dense, strict=True)
+    with pytest.raises(ValueError, match="y"):
+        estimator.fit_transform(X)
+
+
+@pytest.mark.models(*MODELS[1:])
+@pytest.mark.clause("BERN-7")
+def test_only_bernoulli_transforms(subject, model):
+    assert not hasattr(subject.make(model), "transform")
+    assert not hasattr(subject.make(model), "fit_transform")
+
+
+@pytest.mark.models("ComplementNB")
+@pytest.mark.clause("COMP-4")
+def test_one_normed_feature_gives_uniform_probabilities(subject, model):
+    fitted = subject.make(model, norm=True).fit([[1], [2], [5]], [0, 0, 1])
+    np.testing.assert_array_equal(fitted.predict_proba([[3]]), [[0.5, 0.5]])
+
+
+@pytest.mark.models("CategoricalNB")
+@pytest.mark.clause("CAT-5")
+@pytest.mark.parametrize("code", [4, 10**15])
+def test_unknown_code_leaves_its_feature_out(subject, model, code):
+    X, y = sample(model)
+    queries = np.where(np.arange(X.shape[1]) == 2, code, X)
+    without = np.delete(X, 2, axis=1)
+    proba, bound = tolerances_for(subject, model, without, y).predictions(without)["predict_proba"]
+    assert np.all(abs(subject.make(model).fit(X, y).predict_proba(queries) - proba) <= bound)
+
+
+@pytest.mark.models("CategoricalNB")
+@pytest.mark.clause("CAT-2")
+def test_categories_cover_every_batch(subject, model):
+    estimator = subject.make(model, min_categories=[1, 1, 4])
+    estimator.partial_fit([[5, 0, 0]], [0], [0, 1]).partial_fit([[1, 2, 0]], [1])
+    np.testing.assert_array_equal(estimator.n_categories_, [6, 3, 4])
+
+
+@gaussian
+@pytest.mark.clause("GAUSS-4")
+def test_constant_features_give_the_priors(subject, model):
+    fitted = subject.make(model).fit([[0.1, 7e9]] * 4, [0, 1, 1, 0], [0.1, 0.2, 0.4, 0.3])
+    np.testing.assert_allclose(fitted.predict_proba([[0.1, 7e9], [5, 0]]), [[0.4, 0.6]] * 2, 1e-6)
+
+
+@gaussian
+@pytest.mark.clause("GAUSS-5")
+def test_zero_variance_is_refused_by_name(subject, model):
+    X, y = [[0, 1, 4], [1, 2, 4], [2, 3, 5], [4, 5, 6]], ["wasp", "wasp", "bee", "bee"]
+    fitted = subject.make(model, var_smoothing=0).fit(X, y)
+    with pytest.raises(ValueError, match=r"(?is)(?=.*feature 2)(?=.*wasp)"):
+        fitted.predict_proba(X)
+
+
+@gaussian
+@pytest.mark.clause("GAUSS-6")
+def test_class_without_data_is_impossible(subject, model):
+    estimator = subject.make(model, priors=[0.1, 0.1, 0.8])
+    estimator.partial_fit([[1], [2], [4], [6]], [0, 0, 1, 1], [0, 1, 2])
+    np.testing.assert_array_equal(estimator.predict_proba([[0], [3]])[:, 2], 0)
+
+
+@gaussian
+@pytest.mark.clause("GAUSS-7")
+@pytest.mark.parametrize("size", [1, 7, 90])
+def test_timestamps_keep_their_spread(subject, model, size):
+    steps = np.arange(90.0) % 9
+    X, y = 1.7e9 + np.column_stack([steps, steps / 4]), np.arange(90) % 2
+    estimator = subject.make(model, var_smoothing=0)
+    for first in range(0, len(y), size):
+        estimator.partial_fit(X[first : first + size], y[first : first + size], [0, 1])
+    # The mean of nine equally spaced values is the middle one, and their variance is 60 / 9.
+    np.testing.assert_allclose(estimator.theta_ - 1.7e9, [[4, 1]] * 2, rtol=0, atol=1e-5)
+    np.testing.assert_allclose(estimator.var_, [[60 / 9, 60 / 9 / 16]] * 2, rtol=1e-5)

@@ -1,0 +1,128 @@
+"""The two numeric modes, and the bits that identical mode promises."""
+
+import copy
+import json
+import pickle
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.base import clone
+
+from conformance.harness.bits import require_same_bits, snapshot
+from conformance.harness.data import sample
+from conformance.harness.spec import DISCRETE
+from conformance.hashes import SHAPES, hashes, inputs
+
+pytestmark = pytest.mark.needs("set_numeric_mode")
+both_modes = pytest.mark.needs("identical mode", "fast mode")
+
+DTYPES = {"identical": np.float32, "fast": np.float64}
+OTHER = {"identical": "fast", "fast": "identical"}
+
+
+def identical(test):
+    """Identical mode comes first, where an implementation has it."""
+    return pytest.mark.once(pytest.mark.needs("identical mode")(test))
+
+
+@both_modes
+@pytest.mark.clause("MODE-1")
+def test_default_mode_can_be_read_and_set(subject):
+    module, other = subject.module, OTHER[subject.mode]
+    assert module.set_numeric_mode(other) == subject.mode
+    with pytest.raises(ValueError, match="quick"):
+        module.set_numeric_mode("quick")
+    assert module.numeric_mode() == other
+
+
+@pytest.mark.clause("MODE-2")
+def test_mode_sets_the_width_of_probabilities(subject, model):
+    X, y = sample(model)
+    fitted = subject.make(model).fit(X, y)
+    assert fitted.numeric_mode_ == subject.mode
+    assert fitted.predict_proba(X).dtype == DTYPES[subject.mode]
+
+
+@pytest.mark.models("BernoulliNB")
+@pytest.mark.clause("MODE-2")
+def test_only_fast_mode_tells_a_confident_prediction_from_1(subject, model):
+    X = np.array([[1] * 40, [0] * 40])  # each feature doubles the odds
+    best = subject.make(model).fit(X, [0, 1]).predict_proba(X[:1])[0, 0]
+    assert 1 - best == (pytest.approx(2.0**-40, rel=1e-3, abs=0) if subject.mode == "fast" else 0)
+
+
+@both_modes
+@pytest.mark.clause("MODE-2", "MODE-3")
+def test_model_keeps_its_mode_until_the_next_fit(subject, model):
+    X, y = sample(model)
+    fitted = subject.make(model).fit(X, y)
+    subject.module.set_numeric_mode(OTHER[subject.mode])
+    assert fitted.predict_proba(X).dtype == DTYPES[subject.mode]
+    assert fitted.partial_fit(X, y).numeric_mode_ == subject.mode
+    assert fitted.predict_proba(X).dtype == DTYPES[subject.mode]
+    assert fitted.fit(X, y).numeric_mode_ == OTHER[subject.mode]
+
+
+@both_modes
+@pytest.mark.clause("MODE-4")
+def test_sent_estimator_carries_the_senders_mode(subject, model):
+    X, y = sample(model)
+    sent, local = pickle.dumps(subject.make(model)), copy.deepcopy(subject.make(model))
+    subject.module.set_numeric_mode(OTHER[subject.mode])  # as in a worker with another default
+    assert clone(pickle.loads(sent)).fit(X, y).numeric_mode_ == subject.mode
+    assert clone(local).fit(X, y).numeric_mode_ == OTHER[subject.mode]
+
+
+@identical
+@pytest.mark.clause("SAME-1")
+def test_bits_are_the_published_ones(subject, model):
+    if not subject.hashes:
+        pytest.skip("--hashes")
+    published = json.loads(subject.hashes.read_text(encoding="utf-8"))
+    require_same_bits(hashes(subject, model), published[model])
+
+
+@identical
+@pytest.mark.clause("SAME-2")
+@pytest.mark.parametrize("layout", [np.asfortranarray, sparse.csr_array, sparse.csc_array])
+def test_layout_changes_no_bit(subject, model, layout):
+    require_same_bits(hashes(subject, model, layout), hashes(subject, model))
+
+
+@identical
+@pytest.mark.clause("SAME-3")
+@pytest.mark.parametrize("shape", SHAPES)
+def test_query_batching_changes_no_bit(subject, model, shape):
+    X, y, weights = inputs(model, shape)
+    fitted = subject.make(model).fit(X, y, weights)
+    parts = np.split(X, [*range(1, 16), 18, 41, len(X) - 1])
+    for name in ("predict", "predict_proba", "predict_log_proba", "predict_joint_log_proba"):
+        method = getattr(fitted, name)
+        assert np.concatenate([method(part) for part in parts]).tobytes() == method(X).tobytes()
+
+
+@identical
+@pytest.mark.models(*DISCRETE)
+@pytest.mark.clause("SAME-4")
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+def test_training_batches_change_no_bit(subject, model, layout):
+    X, y, weights = inputs(model, "large")
+    X, weights = np.floor(X), np.floor(weights * 1000)
+    batched = subject.make(model)
+    for rows in np.split(np.arange(len(y)), [1, 2, 3, 5, 700]):
+        batched.partial_fit(layout(X[rows]), y[rows], np.unique(y), weights[rows])
+    require_same_bits(snapshot(batched, X), snapshot(subject.make(model).fit(X, y, weights), X))
+
+
+@identical
+@pytest.mark.needs("set_num_threads")
+@pytest.mark.clause("SAME-5")
+def test_thread_count_changes_no_bit(subject, model):
+    usual, previous = hashes(subject, model), subject.module.set_num_threads(1)
+    try:
+        for n in (1, 3, 16):
+            subject.module.set_num_threads(n)
+            require_same_bits(hashes(subject, model), usual)
+    finally:
+        subject.module.set_num_threads(previous)

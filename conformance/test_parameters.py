@@ -1,0 +1,69 @@
+"""Priors and smoothing."""
+
+import warnings
+
+import numpy as np
+import pytest
+
+from conformance.harness.bits import require_same_bits, snapshot
+from conformance.harness.data import sample
+from conformance.harness.judging import require_agreement, tolerances_for
+from conformance.harness.spec import DISCRETE, TEXT
+
+
+@pytest.mark.models(*DISCRETE)
+@pytest.mark.clause("PRIOR-1", "PRIOR-2")
+def test_given_priors_are_logged_as_they_are(subject, model):
+    fitted = subject.make(model, fit_prior=False, class_prior=[2, 5, 1]).fit(*sample(model))
+    np.testing.assert_allclose(fitted.class_log_prior_, np.log([2, 5, 1]), rtol=1e-6)
+
+
+@pytest.mark.models("BernoulliNB", "MultinomialNB", "CategoricalNB", "GaussianNB")
+@pytest.mark.clause("PRIOR-3")
+def test_zero_prior_is_quietly_impossible(subject, model):
+    X, y = sample(model)
+    name = "priors" if model == "GaussianNB" else "class_prior"
+    with warnings.catch_warnings(action="error"):
+        fitted = subject.make(model, **{name: [0, 0.5, 0.5]}).fit(X, y)
+        np.testing.assert_array_equal(fitted.predict_proba(X)[:, 0], 0)
+        assert 0 not in fitted.predict(X)
+
+
+@pytest.mark.models(*DISCRETE)
+@pytest.mark.clause("ALPHA-1")
+@pytest.mark.parametrize("alpha", [0, -1.5])
+def test_alpha_must_be_positive(subject, model, alpha):
+    estimator = subject.make(model, alpha=alpha, force_alpha=False)
+    with pytest.raises(NotImplementedError, match="alpha"):
+        estimator.fit(*sample(model))
+
+
+@pytest.mark.models(*DISCRETE)
+@pytest.mark.clause("ALPHA-2")
+def test_force_alpha_has_no_effect(subject, model):
+    X, y = np.eye(3), [0, 1, 2]
+    forced, free = (subject.make(model, alpha=1e-14, force_alpha=f) for f in (True, False))
+    with warnings.catch_warnings(action="error"):
+        require_same_bits(snapshot(forced.fit(X, y), X), snapshot(free.fit(X, y), X))
+
+
+@pytest.mark.models(*TEXT)
+@pytest.mark.clause("ALPHA-3")
+@pytest.mark.parametrize("n_features", [3, 11])  # with 3, there are as many as classes
+def test_alpha_per_feature(subject, model, n_features):
+    X, y = sample(model, n_features=n_features)
+    alpha = np.linspace(0.1, 9, n_features)
+    fitted = subject.make(model, alpha=alpha).fit(X, y)
+    require_agreement(fitted, tolerances_for(subject, model, X, y, alpha=alpha), X)
+
+
+@pytest.mark.models(*DISCRETE)
+@pytest.mark.clause("ALPHA-4")
+@pytest.mark.parametrize("batched", [False, True], ids=["fit", "single_rows"])
+def test_light_rows_count_beside_heavy_ones(subject, model, batched):
+    X, y = np.array([[1, 0], [0, 1], [1, 0], [0, 1]]), np.array([0, 0, 1, 1])
+    weights, estimator = np.array([1e17, 1, 1e17, 3]), subject.make(model, alpha=1e-6)
+    for rows in np.split(np.arange(4), 4 if batched else 1):
+        estimator.partial_fit(X[rows], y[rows], [0, 1], weights[rows])
+    expected = tolerances_for(subject, model, X, y, weights, alpha=1e-6).model.predict_proba(X)
+    np.testing.assert_allclose(estimator.predict_proba(X), expected, rtol=0, atol=1e-4)
