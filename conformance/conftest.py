@@ -23,6 +23,14 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     options.add_options(parser)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> None:
+    """A whole run uses every core unless told otherwise, as by -n 0."""
+    undecided = getattr(config.option, "numprocesses", 0) is None and not config.option.keyword
+    if undecided and options.is_whole_suite(config) and not hasattr(config, "workerinput"):
+        config.option.numprocesses, config.option.maxprocesses = "auto", 8
+
+
 def pytest_configure(config: pytest.Config) -> None:
     for marker in options.MARKERS:
         config.addinivalue_line("markers", marker)

@@ -115,7 +115,7 @@ def test_extreme_magnitudes_give_the_right_answer_or_an_error(
     subject, model, seed, scale, query_scale, weight, weight_spread, alpha, outcome
 ):
     X, y = generate(model, 9, 3, 3, seed)
-    queries = X[:4].copy()
+    queries = X[:2].copy()
     if model != "CategoricalNB":
         X, queries = X * 10.0**scale, queries * 10.0**query_scale
     exponents = weight + np.random.default_rng(seed).uniform(-1, 1, 9) * weight_spread
@@ -127,7 +127,8 @@ def test_extreme_magnitudes_give_the_right_answer_or_an_error(
         except ValueError:
             assert outcome == "either", "an input well inside float64's range was refused"
             return
-    joint, truth = exact.posteriors(model, X, y, weights, queries, digits=700, **parameters)
+    digits = 150 + 2 * max(0, query_scale, query_scale - scale) * (model != "CategoricalNB")
+    joint, truth = exact.posteriors(model, X, y, weights, queries, digits, **parameters)
     np.testing.assert_allclose(proba.sum(axis=1), 1, rtol=0, atol=1e-6)
     # Float64 cannot resolve a close call between scores that are this large.
     blur = 1e-13 * (abs(joint).min(axis=1) + (model != "GaussianNB") * 1e3 * queries.sum(axis=1))

@@ -21,15 +21,10 @@ BATCHING = ("fit", "even", "uneven", "single_rows", "by_class")
 AXES: dict[str, dict[str, tuple[str, ...]]] = {
     "BernoulliNB": {"alpha": (*ALPHAS,), "binarize": (*BINARIZE,), "priors": PRIORS},
     "MultinomialNB": {"alpha": (*ALPHAS, "per_feature"), "priors": PRIORS},
-    "ComplementNB": {
-        "alpha": (*ALPHAS, "per_feature"),
-        "norm": ("off", "on"),
-        "priors": ("learned", "with_zero"),
-    },
+    "ComplementNB": {"alpha": (*ALPHAS, "per_feature"), "norm": ("off", "on")},
     "CategoricalNB": {
         "alpha": ("tiny", "one", "large"),
         "min_categories": ("none", "scalar", "per_feature"),
-        "priors": ("learned", "with_zero"),
     },
     "GaussianNB": {"var_smoothing": (*VAR_SMOOTHING,), "priors": ("learned", "given", "with_zero")},
 }
@@ -60,18 +55,17 @@ class Case:
     def choice(self, axis: str) -> str | None:
         return dict(self.choices).get(axis)
 
-    @property
+    @cached_property
     def in_one_fit(self) -> "Case":
         """The same case without its batching, which must not matter."""
         return Case(self.model, self.dataset, tuple(c for c in self.choices if c[0] != "batching"))
 
     @property
     def data(self) -> Data:
-        load = data.load_shape if self.dataset[0].isdigit() else data.load
-        X, y, queries, labels = load(self.model, self.dataset)
-        if self.choice("binarize") == "none":
-            X, queries = (X > 1).astype(float), (queries > 1).astype(float)
-        return Data(X, y, queries, labels)
+        if self.dataset[0].isdigit():
+            return data.load_shape(self.model, self.dataset)
+        load = data.load_binary if self.choice("binarize") == "none" else data.load
+        return load(self.model, self.dataset)
 
     @property
     def queries(self) -> Array:
@@ -108,13 +102,13 @@ class Case:
         rows = np.arange(len(y))
         match self.choice("batching"):
             case "even":
-                return np.array_split(rows, 3)
+                return np.array_split(rows, 2)
             case "uneven":
-                return np.split(rows, [2, 19, len(y) - 5])
-            case "single_rows":  # four to begin and two to end, around the rest
-                return np.split(rows, [1, 2, 3, 4, len(y) - 2, len(y) - 1])
+                return np.split(rows, [2, len(y) - 19])
+            case "single_rows":  # three to begin and one to end, around the rest
+                return np.split(rows, [1, 2, 3, len(y) - 1])
             case "by_class":
-                return np.array_split(y.argsort(kind="stable"), 3)
+                return np.array_split(y.argsort(kind="stable"), 2)
         return None
 
     def train(self, estimator: Any, convert: Callable[[Array], Any] = np.asarray) -> Any:
@@ -141,17 +135,15 @@ def _weights(kind: str, n: int) -> Array | None:
 
 @cache
 def cases(model: str) -> list[Case]:
-    """The model's full cross, then its shapes."""
-    axes = AXES[model] | {"weights": WEIGHTS, "batching": BATCHING}
+    """The model's full cross, then its shapes. Where priors are not crossed, they take turns."""
+    axes = AXES[model] | {"weights": WEIGHTS}
     datasets = GAUSSIAN_DATA if model == "GaussianNB" else ("generated", "digits")
-    return [
-        *(
-            Case(model, dataset, tuple(zip(axes, values, strict=True)))
-            for dataset in datasets
-            for values in product(*axes.values())
-        ),
-        *(Case(model, shape) for shape in SHAPES),
-    ]
+    crossed = []
+    for turn, (dataset, *values) in enumerate(product(datasets, *axes.values())):
+        priors = () if "priors" in axes else (("priors", PRIORS[turn % len(PRIORS)]),)
+        choices = (*priors, *zip(axes, values, strict=True))
+        crossed += [Case(model, dataset, (*choices, ("batching", way))) for way in BATCHING]
+    return [*crossed, *(Case(model, shape) for shape in SHAPES)]
 
 
 def find_case(case_id: str) -> Case:

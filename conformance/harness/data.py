@@ -70,6 +70,12 @@ def load(model: str, name: str) -> Data:
     return Data(X[:n], y[:n], queries, np.concatenate([y[:6], y[n:], y[n : n + 12]]))
 
 
+@cache
+def load_binary(model: str, name: str) -> Data:
+    X, y, queries, labels = load(model, name)
+    return Data((X > 1).astype(float), y, (queries > 1).astype(float), labels)
+
+
 def _near_boundaries(X: Array, y: Array, near: Array, far: Array) -> Array:
     """Bisect each pair of rows until it is a close call: real rows leave this model certain."""
     model = reference.GaussianNB().fit(X, y)

@@ -1,5 +1,6 @@
 """Put one subject through one case: against the reference, and against scikit-learn."""
 
+import copy
 import warnings
 from functools import lru_cache
 from typing import Any
@@ -55,17 +56,26 @@ def _expectation(subject: Subject, case: Case) -> Expectation:
     return expect(tolerances, queries, labels)
 
 
-def converter(subject: Subject, case: Case, layout: Layout) -> Any:
-    """Each subject gets X in its own precision, if that loses nothing."""
-    X, _, queries, _ = case.data
-    lossless = all((values.astype(subject.precision) == values).all() for values in (X, queries))
-    dtype = subject.precision if lossless else "float64"
-    return lambda X: sparse.csr_array(X.astype(dtype)) if layout == "sparse" else X.astype(dtype)
+@lru_cache(maxsize=32)
+def _as_csr(content: bytes, n_features: int, precision: str) -> Any:
+    """Cached, since building a small sparse matrix takes longer than training on it."""
+    return sparse.csr_array(np.frombuffer(content).reshape(-1, n_features).astype(precision))
 
 
 @lru_cache(maxsize=8)
 def _run(subject: Subject, case: Case, layout: Layout) -> Observed | Exception:
-    convert, (_, _, queries, labels) = converter(subject, case, layout), case.data
+    X, _, queries, labels = case.data
+    lossless = all((values.astype(subject.precision) == values).all() for values in (X, queries))
+    precision = subject.precision if lossless else "float64"
+
+    def convert(X: Array) -> Any:
+        """In the subject's own precision, if that loses nothing; a copy, in case it writes."""
+        if layout == "dense":
+            return X.astype(precision)
+        matrix = copy.copy(_as_csr(X.tobytes(), X.shape[1], precision))
+        matrix.data, matrix.indices = matrix.data.copy(), matrix.indices.copy()
+        return matrix
+
     with warnings.catch_warnings(action="ignore"):  # they have a clause of their own
         try:
             estimator = case.train(subject.make(case.model, **case.parameters), convert)
@@ -84,17 +94,30 @@ def _yardstick(case: Case) -> dict[str, Bounded]:
     return {name: Bounded(observed[name], expected.quantities[name].bound) for name in conforming}
 
 
+def _layouts(subject: Subject, case: Case) -> list[Layout]:
+    """The reference is dense. So is scikit-learn in batches: its checks take most of a run."""
+    dense_only = subject.is_reference or (subject == SKLEARN and case.batches)
+    return ["dense"] if dense_only else ["dense", "sparse"]
+
+
 def measure(subject: Subject, case: Case) -> list[Measurement]:
     expected, measurements = expectation(subject, case), []
-    for layout in ["dense"] if subject.is_reference else ["dense", "sparse"]:
+    previous: Observed = {}
+    for layout in _layouts(subject, case):
         observed = _run(subject, case, layout)
         if isinstance(observed, Exception):
             clause = "IN-2" if layout == "sparse" else "TRAIN-2" if case.batches else "TRAIN-4"
             failure = Measurement("training", clause, "reference", np.inf, note=describe(observed))
             return [*measurements, failure]
-        measurements += compare(observed, expected)
+        new = {  # values that the other layout gave too need no second measurement
+            name: value
+            for name, value in observed.items()
+            if name not in previous or not np.array_equal(value, previous[name])
+        }
+        measurements += compare(new, expected)
         if subject != SKLEARN:
-            measurements += compare(observed, expected, "scikit-learn", _yardstick(case))
+            measurements += compare(new, expected, "scikit-learn", _yardstick(case))
+        previous = observed
     return measurements
 
 

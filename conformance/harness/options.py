@@ -29,6 +29,14 @@ def add_options(parser: pytest.Parser) -> None:
     add("--no-report", action="store_true", help="write no report")
 
 
+def is_whole_suite(config: pytest.Config) -> bool:
+    """Whether every test file is collected."""
+    here, chosen = config.invocation_params.dir, config.option
+    if chosen.ignore or chosen.ignore_glob or getattr(chosen, "lf", False):
+        return False
+    return any(SUITE.is_relative_to((here / path).resolve()) for path in config.args)
+
+
 def subjects(config: pytest.Config) -> list[Subject]:
     chosen = config.option
     try:

@@ -13,6 +13,7 @@ from conformance.harness.cases import Case, cases
 from conformance.harness.comparison import DisagreementError, Measurement, describe
 from conformance.harness.deviations import Deviation
 from conformance.harness.judging import reproduction
+from conformance.harness.options import is_whole_suite
 from conformance.harness.results import Results
 from conformance.harness.spec import MODELS, QUANTITIES, SUITE
 from conformance.harness.subjects import Subject
@@ -206,9 +207,7 @@ class Judge:
             return
         if options.collectonly:
             return
-        here = self.config.invocation_params.dir
-        whole = any(SUITE.is_relative_to((here / path).resolve()) for path in self.config.args)
-        whole = whole and not (options.ignore or options.ignore_glob or getattr(options, "lf", 0))
+        here, whole = self.config.invocation_params.dir, is_whole_suite(self.config)
         complete = whole and 0 < self.n_collected <= results.tests.total()
         result = results.to_json(complete, bool(session.testsfailed), knows_all_tests=whole)
         if result["failed"] and session.exitstatus == pytest.ExitCode.OK:

@@ -4,6 +4,7 @@ Numba's own threading layers abort on concurrent calls or kill forked children.
 """
 
 import contextlib
+import itertools
 import numbers
 import os
 import threading
@@ -79,6 +80,10 @@ def run(work: Callable[[Step], object], chains: Sequence[Iterable[Step]], n_thre
     After an error or Ctrl-C no new step starts. The calling thread works too, so a busy pool
     delays nobody.
     """
+    if min(n_threads, len(chains)) == 1:
+        for step in itertools.chain(*chains):
+            work(step)
+        return
     waiting = list(reversed(chains))
     stop = threading.Event()
 
