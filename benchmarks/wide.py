@@ -78,7 +78,11 @@ INPUTS: list[tuple[str, str, Callable[[], tuple[Any, ...]]]] = [
     ("MultinomialNB", "CSR 50k x 100k x 20", lambda: data.words(50_000, 100_000, 20)),
     ("ComplementNB", "digits, float64 1797 x 64 x 10", data.digits),
     ("ComplementNB", "digits, Fortran 180k x 64 x 10", lambda: _fortran(data.digits(100))),
-    ("ComplementNB", "weighted CSR 50k x 30k x 5", lambda: _weighted(data.words(50_000, 30_000, 5))),
+    (
+        "ComplementNB",
+        "weighted CSR 50k x 30k x 5",
+        lambda: _weighted(data.words(50_000, 30_000, 5)),
+    ),
     ("ComplementNB", "CSR 50k x 100k x 20", lambda: data.words(50_000, 100_000, 20)),
     ("GaussianNB", "float64 150 x 4 x 3", lambda: _typed(np.float64, data.normal(150, 4, 3))),
     ("GaussianNB", "frame 1k x 30 x 2", lambda: _frame(data.normal(1000, 30, 2))),

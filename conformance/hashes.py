@@ -1,6 +1,6 @@
 """Print the hashes of an implementation's results in identical mode, for `--hashes`.
 
-    python -m conformance.hashes [MODULE]
+python -m conformance.hashes [MODULE]
 """
 
 import argparse

@@ -85,7 +85,9 @@ def agreement(
             peer.fit(_float64(train, parameters), y, sample_weight=weights)
         except (ValueError, TypeError) as error:
             peer, note = None, describe(error)
-            found[SKLEARN].append(Measurement("training", "TRAIN-4", "reference", np.inf, note=note))
+            found[SKLEARN].append(
+                Measurement("training", "TRAIN-4", "reference", np.inf, note=note)
+            )
         for rows in _slices(test, len(classes)):
             queries = _dense(test[rows])
             expected, peer_expected = expect(ours, queries), expect(theirs, queries)

@@ -128,7 +128,9 @@ def test_models_cross_over_and_learn_on(subject, model):
     for carried in (imported, exported):
         assert carried.feature_names_in_.tolist() == frame.columns.tolist()
         require_agreement(carried, tolerances_for(subject, model, X, y), X, frame)
-        require_agreement(carried.partial_fit(frame, y), tolerances_for(subject, model, *twice), X, frame)
+        require_agreement(
+            carried.partial_fit(frame, y), tolerances_for(subject, model, *twice), X, frame
+        )
 
 
 @exchanges

@@ -26,7 +26,9 @@ def parameters_of(kind):
 @pytest.mark.once
 @pytest.mark.clause("API-1")
 def test_constructor_is_scikit_learns(subject, model):
-    assert parameters_of(getattr(subject.module, model)) == parameters_of(getattr(naive_bayes, model))
+    assert parameters_of(getattr(subject.module, model)) == parameters_of(
+        getattr(naive_bayes, model)
+    )
 
 
 @pytest.mark.once
@@ -34,7 +36,9 @@ def test_constructor_is_scikit_learns(subject, model):
 def test_parameters_can_be_read_and_set(subject, model):
     estimator, name = subject.make(model), "var_smoothing" if model == "GaussianNB" else "alpha"
     assert estimator.set_params(**{name: 0.25}) is estimator
-    assert estimator.get_params(deep=True) == getattr(naive_bayes, model)(**{name: 0.25}).get_params()
+    assert (
+        estimator.get_params(deep=True) == getattr(naive_bayes, model)(**{name: 0.25}).get_params()
+    )
     with pytest.raises(ValueError, match="colour"):
         estimator.set_params(colour=1)
 
@@ -67,7 +71,9 @@ def test_search_and_calibration_match_scikit_learns(subject, model):
     grid = {"var_smoothing" if model == "GaussianNB" else "alpha": [0.1, 30]}
     given = {"min_categories": 4} if model == "CategoricalNB" else {}  # a fold may lack a code
     estimators = subject.make(model, **given), getattr(naive_bayes, model)(**given)
-    ours, theirs = (GridSearchCV(e, grid, cv=2, scoring="neg_log_loss").fit(X, y) for e in estimators)
+    ours, theirs = (
+        GridSearchCV(e, grid, cv=2, scoring="neg_log_loss").fit(X, y) for e in estimators
+    )
     scores = [search.cv_results_["mean_test_score"] for search in (ours, theirs)]
     np.testing.assert_allclose(*scores, rtol=1e-4)
     calibrated = [CalibratedClassifierCV(e, cv=2).fit(X, y).predict_proba(X) for e in estimators]

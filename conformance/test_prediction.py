@@ -12,7 +12,6 @@ from conformance.harness.data import generate, sample
 from conformance.harness.judging import tolerances_for
 
 
-
 @pytest.mark.clause("PRED-5")
 @pytest.mark.parametrize("n_classes", [2, 19])
 def test_tie_goes_to_the_first_class(subject, model, n_classes):
@@ -99,7 +98,9 @@ powers = st.one_of(st.integers(-12, 12), st.integers(-300, 300))
 @pytest.mark.clause("ACC-1", "ACC-2")
 @settings(max_examples=60)
 @example(seed=0, scale=0, query_scale=0, weight=17, weight_spread=0, alpha=0, outcome="answer")
-@example(seed=0, scale=-30, query_scale=-30, weight=-9, weight_spread=0, alpha=-20, outcome="answer")
+@example(
+    seed=0, scale=-30, query_scale=-30, weight=-9, weight_spread=0, alpha=-20, outcome="answer"
+)
 @example(seed=1, scale=30, query_scale=30, weight=200, weight_spread=3, alpha=200, outcome="answer")
 @example(seed=0, scale=200, query_scale=200, weight=200, weight_spread=0, alpha=0, outcome="either")
 @given(

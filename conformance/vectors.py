@@ -1,6 +1,6 @@
 """Export test vectors as JSON, for implementers in other languages.
 
-    python -m conformance.vectors vectors.json --precision float32
+python -m conformance.vectors vectors.json --precision float32
 """
 
 import argparse

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from mojolearn.inputs import parameters
 from mojolearn.inputs.parameters import Parameters
-from mojolearn.kernels.arithmetic import Array, row_sums
+from mojolearn.kernels.arithmetic import Array, row_sums, sums_of_others
 from mojolearn.linear import Evidence, for_slices
 from mojolearn.multinomial import CountingNB
 from mojolearn.state import Fitted, fitted_attribute
@@ -54,7 +54,8 @@ class ComplementNB(CountingNB):
 
     def _evidence(self, fitted: Fitted[Counts]) -> Evidence:
         counts = fitted.statistics.feature_count
-        log_q = self._log_shares(fitted, lambda columns: _other_classes(counts[:, columns]))
+        totals = sums_of_others(row_sums(counts))
+        log_q = self._log_shares(fitted, lambda columns: sums_of_others(counts[:, columns]), totals)
         scale: Array | float = -1.0
         if fitted.parameters["norm"] and counts.shape[1] > 1:  # a lone feature has log q = 0
             scale = for_slices(lambda columns: row_sums(log_q(columns)), counts.shape)
@@ -67,11 +68,3 @@ class ComplementNB(CountingNB):
     def feature_all_(self, fitted: Fitted[Counts]) -> Array:
         """The weighted count of each feature in all classes: float64 of shape (n_features,)."""
         return row_sums(fitted.statistics.feature_count.T).ravel()
-
-
-def _other_classes(counts: Array) -> Array:
-    """Each column's total less each entry, without cancellation where one entry dominates."""
-    total = counts.sum(axis=0)
-    dominant = counts > total / 2
-    rest = (counts * ~dominant).sum(axis=0)
-    return np.where(dominant, rest, total - counts)

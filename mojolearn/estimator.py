@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
@@ -15,7 +14,7 @@ from sklearn.utils.validation import validate_data
 from mojolearn import prediction
 from mojolearn.explanation import Explanation, explain
 from mojolearn.inputs import labels
-from mojolearn.inputs.matrix import Matrix, as_matrix, feature_names
+from mojolearn.inputs.matrix import Matrix, as_matrix, feature_names, has_names
 from mojolearn.inputs.parameters import Parameters, differences
 from mojolearn.inputs.reading import Reading
 from mojolearn.inputs.weights import checked_weights, require_some_weight
@@ -203,7 +202,7 @@ class NaiveBayes(ClassifierMixin, Storable, metaclass=ABCMeta):
 
     def _query(self, fitted: Fitted[Any], X: Any) -> Matrix:
         """X as a matrix, with the features that the model knows."""
-        if fitted.feature_names is not None or not (type(X) is np.ndarray or sparse.issparse(X)):
+        if not has_names(X, fitted.feature_names):  # then scikit-learn warns or raises
             validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
         X = as_matrix(X)
         if X.shape[1] != fitted.statistics.n_features:

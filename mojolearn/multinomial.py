@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from mojolearn.discrete import TextNB, alpha_of
@@ -9,7 +10,7 @@ from mojolearn.inputs.reading import Reading
 from mojolearn.kernels.arithmetic import Array, log, row_sums
 from mojolearn.kernels.domains import is_count
 from mojolearn.kernels.reading import as_counts
-from mojolearn.linear import ALL, Columns, Evidence, for_slices
+from mojolearn.linear import ALL, Columns, Evidence
 from mojolearn.state import Fitted
 from mojolearn.statistics.counts import Counts
 
@@ -22,15 +23,12 @@ class CountingNB(TextNB):
     def _reading(self, fitted: Fitted[Counts]) -> Reading:
         return Reading(type(self).__name__, is_count, as_counts)
 
-    def _log_shares(self, fitted: Fitted[Counts], counts: Columns) -> Columns:
-        """The log of each smoothed count's share of its row."""
-
-        def smoothed(columns: slice) -> Array:
-            return counts(columns) + alpha_of(fitted, columns)
-
-        shape = fitted.statistics.feature_count.shape
-        log_total = log(for_slices(lambda columns: row_sums(smoothed(columns)), shape))
-        return lambda columns: log(smoothed(columns)) - log_total
+    def _log_shares(self, fitted: Fitted[Counts], counts: Columns, totals: Array) -> Columns:
+        """The log of each smoothed count's share of its row, given the rows' unsmoothed totals."""
+        alphas = np.full(fitted.statistics.n_features, fitted.parameters["alpha"])
+        with np.errstate(over="ignore"):  # reported when the tables are packed
+            log_total = log(totals + row_sums(alphas))
+        return lambda columns: log(counts(columns) + alpha_of(fitted, columns)) - log_total
 
     def _score_terms(self, fitted: Fitted[Counts], row: NDArray[Any]) -> tuple[Array, Array]:
         return self._prior_score(fitted), row.astype(float) * self._evidence(fitted).present(ALL)
@@ -63,4 +61,6 @@ class MultinomialNB(CountingNB):
 
     def _evidence(self, fitted: Fitted[Counts]) -> Evidence:
         counts = fitted.statistics.feature_count
-        return Evidence(self._log_shares(fitted, lambda columns: counts[:, columns]))
+        return Evidence(
+            self._log_shares(fitted, lambda columns: counts[:, columns], row_sums(counts))
+        )

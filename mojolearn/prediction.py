@@ -45,10 +45,12 @@ class Predictor(NamedTuple):
         out = np.empty(n_rows if kind is WINNERS else (n_rows, n_classes), kind.dtype)
         finish = normalising.finisher(kind.formula, kind.dtype)
         output = Output(finish, out.strides[0], kind.allowed_error)
-        if n_rows == 1:
-            return out, self._fill(source, output, out, 0, 1)
+        work = 0  # one row cannot be shared out
+        if n_rows > 1:
+            work = self.reading.work(X) * (16 + n_classes) // 16 + 8 * n_rows * n_classes
+        if work < 2 * threads.WORK_PER_THREAD:
+            return out, self._fill(source, output, out, 0, n_rows)
 
-        work = self.reading.work(X) * (16 + n_classes) // 16 + 8 * n_rows * n_classes
         n_threads = threads.threads_for(work)
         n_steps = n_threads * (1 + work // (n_threads * threads.WORK_PER_STEP))
         counts: list[int] = []

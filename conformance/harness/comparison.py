@@ -43,7 +43,9 @@ class Expectation(NamedTuple):
     precision: str
     classes: Array
     quantities: dict[str, Bounded]
-    label_slack: Array  # (rows, classes): how far below the best a chosen class's probability may be
+    label_slack: (
+        Array  # (rows, classes): how far below the best a chosen class's probability may be
+    )
 
 
 def expect(tolerances: Tolerances, queries: Array, labels: Array | None = None) -> Expectation:
@@ -110,7 +112,9 @@ def compare(
     return measurements
 
 
-def _worst(got: Any, value: Any, bound: Any, precision: str) -> tuple[float, float, float, float, float]:
+def _worst(
+    got: Any, value: Any, bound: Any, precision: str
+) -> tuple[float, float, float, float, float]:
     with np.errstate(all="ignore"):
         rounded = np.asarray(value, precision)
         error = np.abs(np.subtract(got, value, dtype=float)).ravel()
@@ -130,7 +134,9 @@ def _compare_labels(head: Any, got: Array, winners: Array, expected: Expectation
     """A different label's error is how much less probable the reference finds it."""
     proba, rows = expected.quantities["predict_proba"].value, np.arange(len(got))
     slack = np.maximum(expected.label_slack[rows, got], expected.label_slack[rows, winners])
-    ratio, error, bound, largest, _ = _worst(proba[rows, got], proba[rows, winners], slack, "float64")
+    ratio, error, bound, largest, _ = _worst(
+        proba[rows, got], proba[rows, winners], slack, "float64"
+    )
     note = ""
     if ratio > 1:
         row = int((abs(proba[rows, got] - proba[rows, winners]) - slack).argmax())

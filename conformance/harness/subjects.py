@@ -47,7 +47,7 @@ class Subject:
         """Whether the module or the model's class has this name, or there is such a mode."""
         if feature.endswith(" mode"):
             return _accepts(self.module, feature.removesuffix(" mode"))
-        if hasattr(self.module, feature) or model and hasattr(self.make(model), feature):
+        if hasattr(self.module, feature) or (model and hasattr(self.make(model), feature)):
             return True
         is_package = hasattr(self.module, "__path__")
         return is_package and bool(importlib.util.find_spec(f"{self.module_name}.{feature}"))
@@ -65,7 +65,9 @@ class Subject:
 
 def version_of(module_name: str) -> str | None:
     package = sys.modules[module_name.partition(".")[0]]
-    version = getattr(sys.modules[module_name], "__version__", getattr(package, "__version__", None))
+    version = getattr(
+        sys.modules[module_name], "__version__", getattr(package, "__version__", None)
+    )
     return None if version is None else str(version)
 
 

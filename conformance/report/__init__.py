@@ -91,7 +91,9 @@ class Report:
             keep_trailing_newline=True,
         )
         environment.filters.update(formatting.FILTERS)
-        return environment.get_template(template).render(result=self.result, tables=tables, **context)
+        return environment.get_template(template).render(
+            result=self.result, tables=tables, **context
+        )
 
 
 def _json_lines(result: dict[str, Any]) -> str:

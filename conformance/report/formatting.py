@@ -51,7 +51,9 @@ def markdown_table(table: Table) -> str:
         return f"**{markdown_text(text)}**" if style == "bad" else markdown_text(text)
 
     rows = [[cell(*each) for each in row] for row in table.rows]
-    text = tabulate(rows, [markdown_text(h) for h in table.headers], "github", disable_numparse=True)
+    text = tabulate(
+        rows, [markdown_text(h) for h in table.headers], "github", disable_numparse=True
+    )
     return re.sub("-{4,}", "---", re.sub(" {2,}", " ", text))  # padding would triple the file
 
 

@@ -33,7 +33,9 @@ def _labels(rows: list[Result]) -> str:
 
 def key_figures(result: Result, subject: str) -> tuple[str, str]:
     """A subject's worst probability error and its label agreement, against the reference."""
-    rows = [r for r in result["quantities"] if (r["subject"], r["against"]) == (subject, "reference")]
+    rows = [
+        r for r in result["quantities"] if (r["subject"], r["against"]) == (subject, "reference")
+    ]
     errors = [row["largest_error"] for row in rows if row["quantity"] == "predict_proba"]
     return number(max(errors)) if errors else "", _labels(rows)
 
@@ -112,7 +114,9 @@ def deviations(result: Result) -> list[tuple[str, Table]]:
     """(implementation, its table)."""
     tables: dict[str, Table] = {}
     for entry in result["deviations"]:
-        table = tables.setdefault(entry["implementation"], Table(["Clauses", "Tests", "Reason"], []))
+        table = tables.setdefault(
+            entry["implementation"], Table(["Clauses", "Tests", "Reason"], [])
+        )
         tests = Cell("stale", "bad") if entry["stale"] else _count(entry["tests"])
         scope = Cell(", ".join(entry["clauses"] or entry["cases"]))
         table.rows.append([scope, tests, Cell(entry["reason"])])

@@ -8,12 +8,10 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
 from mojolearn.inputs.matrix import refuse_masked
-from mojolearn.kernels.labels import offsets_from
+from mojolearn.kernels.labels import TABLE_SIZE, offsets_from
 
 Labels = NDArray[Any]
 Codes = NDArray[np.int32]
-
-WIDEST_DIRECT_TABLE = 1 << 16
 
 
 def encode(y: Any, n_rows: int | None, name: str = "y") -> tuple[Labels, Codes]:
@@ -29,7 +27,7 @@ def encode(y: Any, n_rows: int | None, name: str = "y") -> tuple[Labels, Codes]:
         return _encode_objects(labels, name)
     if labels.dtype.kind in "biuf":
         return _encode_numbers(labels, name)
-    if labels.dtype.kind not in "USMm" or labels.dtype.kind in "Mm" and np.isnat(labels).any():
+    if labels.dtype.kind not in "USMm" or (labels.dtype.kind in "Mm" and np.isnat(labels).any()):
         raise ValueError(f"Unknown label type: {name} holds NaT or is of type {labels.dtype}.")
     return _encode_by_search(labels)
 
@@ -82,13 +80,20 @@ def _encode_numbers(labels: Labels, name: str) -> tuple[Labels, Codes]:
             row = int(whole.argmin())
             kind = "continuous" if np.isfinite(labels[row]) else "NaN or infinity"
             raise ValueError(f"Unknown label type: {kind}. {name} has {labels[row]} at row {row}.")
-    lowest, highest = int(labels.min()), int(labels.max())
-    if highest - lowest >= WIDEST_DIRECT_TABLE or max(-lowest, highest) >= 2**63:
-        return _encode_by_search(labels)
-    codes, seen = np.empty(len(labels), np.int32), np.zeros(highest - lowest + 1, bool)
-    offsets_from(lowest, np.ascontiguousarray(labels, np.int64), len(labels), codes, seen)
+    lowest = int(labels[:: 1 + (len(labels) >> 10)].min())  # nearly always the true lowest
+    found = _encode_by_table(labels, lowest) or _encode_by_table(labels, int(labels.min()))
+    return found or _encode_by_search(labels)
+
+
+def _encode_by_table(labels: Labels, lowest: int) -> tuple[Labels, Codes] | None:
+    may_not_fit = labels.dtype.kind in "uf"
+    if abs(lowest) >= 2**62 or (may_not_fit and np.abs(labels).max().item() >= 2**62):
+        return None
+    codes, seen = np.empty(len(labels), np.int32), np.zeros(TABLE_SIZE, bool)
+    if not offsets_from(lowest, np.require(labels, np.int64, "CA"), len(labels), codes, seen):
+        return None
     (offsets,) = seen.nonzero()
-    if len(offsets) < len(seen):
+    if offsets[-1] >= len(offsets):
         codes = (seen.cumsum(dtype=np.int32) - 1).take(codes)
     return (offsets + lowest).astype(labels.dtype.newbyteorder("=")), codes
 

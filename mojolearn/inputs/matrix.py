@@ -43,6 +43,13 @@ def feature_names(X: Any) -> NDArray[Any] | None:
     return getattr(witness, "feature_names_in_", None)
 
 
+def has_names(X: Any, names: NDArray[Any] | None) -> bool:
+    """Whether X plainly has these column names, or plainly has none if None is expected."""
+    if names is None:
+        return type(X) is np.ndarray or sparse.issparse(X)
+    return hasattr(X, "columns") and np.asarray(X.columns, object).tolist() == names.tolist()
+
+
 def refuse_masked(values: Any, name: str) -> None:
     if np.ma.is_masked(values):
         first = np.argwhere(np.ma.getmaskarray(values))[0]
@@ -63,7 +70,7 @@ def _made_plain(array: NDArray[Any]) -> NDArray[Any]:
 
 def _from_pandas(frame: Any, pandas: Any) -> Any:
     """Keep the columns' own dtype: scikit-learn would widen Float32 across a threshold."""
-    dtypes = set(frame.dtypes)
+    dtypes = set(frame.dtypes.values)
     if dtypes and all(isinstance(d, pandas.SparseDtype) and d.fill_value == 0 for d in dtypes):
         return frame.sparse.to_coo()
     plain = {_numpy_dtype(dtype) for dtype in dtypes}

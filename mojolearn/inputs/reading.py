@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from mojolearn.inputs.matrix import Matrix, checked_csr
 from mojolearn.kernels import domains, reading
 from mojolearn.kernels.sorting import sorter
+from mojolearn.kernels.sparse_reading import sparse_reader
 from mojolearn.kernels.tiles import NOTHING, PADDING, TILE_ROWS, TILE_TERMS, RefusedError, Source
 
 Result = TypeVar("Result")
@@ -82,7 +83,7 @@ class Reading:
             if isinstance(layout, bool):
                 read = reading.dense_reader(scalar, self.accepts, self.row_format, layout)
             else:
-                read = reading.sparse_reader(scalar, layout, self.accepts, self.row_format)
+                read = sparse_reader(scalar, layout, self.accepts, self.row_format)
             known = self._readers[dtype, layout] = read, *self._threshold_in(np.dtype(scalar))
         return known
 

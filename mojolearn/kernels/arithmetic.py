@@ -21,14 +21,15 @@ SMALLEST_NORMAL = 2.0**-1022
 SQRT_HALF_BITS = int(np.sqrt(0.5).view(np.int64))
 ROUNDER = 1.5 * 2.0**52  # adding it rounds to a whole number, which lands in the low bits
 EXP_SERIES = tuple(1 / math.factorial(n) for n in range(13, -1, -1))
-ATANH_SERIES = tuple(2 / n for n in range(23, 1, -2))
+ATANH_SERIES = tuple(2 / n for n in range(21, 1, -2))
 
 
 @inlined
 def polynomial(coefficients: tuple[float, ...], x: float) -> float:
-    value: float = coefficients[0]
-    for power in range(1, len(coefficients)):
-        value = fma(value, x, coefficients[power])
+    """Horner's rule on pairs of coefficients, highest first, which halves the chain of waits."""
+    value: float = fma(coefficients[0], x, coefficients[1])
+    for i in range(2, len(coefficients), 2):
+        value = fma(value, x * x, fma(coefficients[i], x, coefficients[i + 1]))
     return value
 
 
@@ -90,6 +91,26 @@ def _row_sums(values: Doubles, n_rows: int, n_columns: int, out: Doubles) -> Non
             total, error = two_sum(total, part)
             lost += error
         out[i] = sum_lanes(total + lost)
+
+
+@entry
+def _sums_of_others(values: Doubles, n_rows: int, n: int, spare: Doubles, out: Doubles) -> None:
+    largest, rest = spare, spare + n
+    for i in range(n_rows):
+        for j in range(n):
+            value = values[i * n + j]
+            rest[j] += min(largest[j], value)
+            largest[j] = max(largest[j], value)
+    for i in range(n_rows):
+        for j in range(n):
+            out[i * n + j] = rest[j] + (largest[j] - values[i * n + j])
+
+
+def sums_of_others(values: Array) -> Array:
+    """Each column's total less each non-negative entry, without cancellation at the largest."""
+    source, out = np.ascontiguousarray(values), np.empty(values.shape)
+    _sums_of_others(source, *source.shape, np.zeros(2 * source.shape[1]), out)
+    return out
 
 
 def log(values: ArrayLike) -> Array:

@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from mojolearn.kernels.arithmetic import two_sum
 from mojolearn.kernels.compiler import entry, inlined, stage
-from mojolearn.kernels.pointers import Doubles, Int32s, Int64s, call
-from mojolearn.kernels.tiles import NOTHING, REFUSED, Source, Tile
+from mojolearn.kernels.pointers import Doubles, Int32s, Int64s, call, prefetch, view
+from mojolearn.kernels.tiles import NOTHING, REFUSED, Source, Tile, upcoming_input
+from mojolearn.kernels.vectors import load, splat, store
 
 
 class Targets(NamedTuple):
@@ -52,7 +55,7 @@ def accumulate(
             return REFUSED
         if n_read < count:
             row = tile.rows[n_read]
-        if accumulator:
+        if accumulator and n_read:
             call(accumulator, (tile, n_read, targets, sums))
     return 0
 
@@ -78,13 +81,31 @@ def counter(has_values: bool, keeps_residues: bool) -> Callable[..., int]:
     add = _add_with_residue if keeps_residues else _add_plainly
 
     def add_counts(tile: Tile, count: int, targets: Targets, sums: Sums) -> int:
+        # One flat list of (cell, amount), so that no loop ends where a short row does.
+        amounts = view(tile.spare, np.float64)
+        cells = view(amounts + (tile.stops[count - 1] + 8), np.uint32)
+        n = 0
         for r in range(count):
             label, weight = _target(targets, tile.rows[r])
             add(sums.class_count, sums.class_residue, label, weight)
-            counts, residues = sums.values + label * sums.width, sums.residue + label * sums.width
-            for k in range(tile.starts[r], tile.stops[r]):
-                amount = weight * tile.values[k] if has_values else weight
-                add(counts, residues, tile.columns[k], amount)
+            start, length, k = tile.starts[r], tile.stops[r] - tile.starts[r], 0
+            while k == 0 or k < length:
+                store(cells + (n + k), load(tile.columns + (start + k), 8) + label * sums.width)
+                if has_values:
+                    store(amounts + (n + k), load(tile.values + (start + k), 8) * weight)
+                else:
+                    store(amounts + (n + k), splat(weight, 8))
+                k += 8
+            n += length
+
+        upcoming, pace = upcoming_input(tile, n // 4)
+        for k in range(0, n - 3, 4):
+            for i in range(4):
+                add(sums.values, sums.residue, cells[k + i], amounts[k + i])
+            prefetch(upcoming)
+            upcoming = upcoming + pace
+        for k in range(n & -4, n):
+            add(sums.values, sums.residue, cells[k], amounts[k])
         return 0
 
     return add_counts

@@ -3,6 +3,7 @@
 A finisher takes (scores, count, stride, n_classes, out), with `out` at the tile's first row.
 """
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +13,7 @@ from mojolearn.kernels.arithmetic import scalar_exp, scalar_log1p
 from mojolearn.kernels.compiler import inlined, stage
 from mojolearn.kernels.pointers import Bytes, view
 from mojolearn.kernels.scoring import Scores
+from mojolearn.kernels.vectors import convert, load, scatter
 
 Formula = Callable[[Scores, int, int, int, Any], None]
 
@@ -32,11 +34,26 @@ def winners(scores: Scores, count: int, stride: int, n_classes: int, out: Any) -
 
 
 @inlined
+def _write(
+    combine: Any, scores: Scores, per_row: Any, count: int, stride: int, n_classes: int, out: Any
+) -> None:
+    """out[r, c] = combine(value, per_row[r]), in blocks of classes that stay in the L1 cache."""
+    whole_rows = count & -4
+    for first in range(0, n_classes, 16):
+        last = min(first + 16, n_classes)
+        for r in range(0, whole_rows, 4):
+            for c in range(first, last):
+                four = combine(load(scores.values + (c * stride + r), 4), load(per_row + r, 4))
+                scatter(out + (r * n_classes + c), n_classes, convert(four, out))
+        for r in range(whole_rows, count):
+            for c in range(first, last):
+                out[r * n_classes + c] = combine(scores.values[c * stride + r], per_row[r])
+
+
+@inlined
 def joint_scores(scores: Scores, count: int, stride: int, n_classes: int, out: Any) -> None:
     shared = scores.values + n_classes * stride
-    for r in range(count):
-        for c in range(n_classes):
-            out[r * n_classes + c] = scores.values[c * stride + r] + shared[r]
+    _write(operator.add, scores, shared, count, stride, n_classes, out)
 
 
 @inlined
@@ -50,9 +67,7 @@ def probabilities(scores: Scores, count: int, stride: int, n_classes: int, out: 
             scores.total[r] += odds
     for r in range(count):
         scores.total[r] = 1.0 / scores.total[r]
-    for r in range(count):
-        for c in range(n_classes):
-            out[r * n_classes + c] = scores.values[c * stride + r] * scores.total[r]
+    _write(operator.mul, scores, scores.total, count, stride, n_classes, out)
 
 
 @inlined
@@ -67,6 +82,4 @@ def log_probabilities(scores: Scores, count: int, stride: int, n_classes: int, o
             scores.total[r] += scalar_exp(-np.inf if c == scores.winner[r] else gap)
     for r in range(count):
         scores.total[r] = scalar_log1p(scores.total[r])
-    for r in range(count):
-        for c in range(n_classes):
-            out[r * n_classes + c] = scores.values[c * stride + r] - scores.total[r]
+    _write(operator.sub, scores, scores.total, count, stride, n_classes, out)

@@ -62,15 +62,28 @@ def _offset(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.gep(arguments[0], [count])
 
 
+def element_type(like: Any) -> Any:
+    """The type that a kernel names by a NumPy scalar type, or by a pointer to it."""
+    return like.dtype if isinstance(like, Pointer) else like.instance_type
+
+
 @intrinsic
-def view(typing: Any, pointer: Any, dtype: Any) -> Any:
-    """The same address, pointing to a NumPy scalar type or to what another pointer does."""
+def view(typing: Any, source: Any, dtype: Any) -> Any:
+    """A pointer or an address, as a pointer to a NumPy scalar type or to what another points to."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
+        convert = builder.bitcast if isinstance(source, Pointer) else builder.inttoptr
+        return convert(arguments[0], context.get_value_type(signature.return_type))
 
-    result = dtype if isinstance(dtype, Pointer) else Pointer(dtype.instance_type)
-    return result(pointer, dtype), emit
+    return Pointer(element_type(dtype))(source, dtype), emit
+
+
+@intrinsic
+def address_of(typing: Any, pointer: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ptrtoint(arguments[0], ir.IntType(64))
+
+    return types.int64(pointer), emit
 
 
 @intrinsic
@@ -79,7 +92,7 @@ def prefetch(typing: Any, pointer: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = builder.bitcast(arguments[0], cgutils.voidptr_t)
-        read, keep, data = (cgutils.int32_t(flag) for flag in (0, 2, 1))
+        read, keep, data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
         call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), [address, read, keep, data])
 
     return types.void(pointer), emit

@@ -116,8 +116,9 @@ def _pick_doubtful(scorer: Scorer, scores: Scores, count: int, stride: int, allo
     for r in range(count):
         shift = 2 * FLOAT32_ERROR * magnitudes[r]  # the most that any log-odds can be off
         lead = scores.best[r] - scores.second[r] - shift
-        # A probability p moves by at most shift * p * (1 - p).
         safe = lead > 0 and magnitudes[r] < 1e38
+        # A probability p moves by at most shift * p * (1 - p), and p * (1 - p) is at most 1/4
+        # and at most the losers' total.
         if safe and shift / 4 > allowed:
             safe = shift * (scorer.n_classes - 1) * scalar_exp(-lead) <= allowed
         scores.picks[n_picked] = r

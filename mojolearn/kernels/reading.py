@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from mojolearn.kernels.compiler import inlined, stage
-from mojolearn.kernels.pointers import call, prefetch, view
-from mojolearn.kernels.tiles import REFUSED, TILE_TERMS, Source, Tile
+from mojolearn.kernels.pointers import address_of, prefetch, view
+from mojolearn.kernels.tiles import REFUSED, Source, Tile
 from mojolearn.kernels.vectors import (
     bits,
     count_bits,
@@ -34,6 +34,7 @@ def as_presence(source: Source, row: Any, accepts: Domain, tile: Tile, end: int)
     first_column, valid = splat(np.uint32(0), 8), splat(True, 8)
     for j in range(0, n - 7, 8):
         values = load(row + j, 8)
+        prefetch(view(row + j, np.uint8) + 2048)
         valid &= accepts(values)
         end = _append(bits(values > threshold) | source.always_on, first_column, tile, end)
         first_column += 8
@@ -87,7 +88,7 @@ def as_measurements(source: Source, row: Any, accepts: Domain, tile: Tile, start
 
 
 @inlined
-def _close_row(source: Source, tile: Tile, r: int, start: int, end: int) -> int:
+def close_row(source: Source, tile: Tile, r: int, start: int, end: int) -> int:
     """Record row r's terms, pad them, and return where the next row starts."""
     tile.starts[r], tile.stops[r] = start, end
     store(tile.columns + end, splat(np.uint32(source.null_column), 4))
@@ -100,6 +101,7 @@ def dense_reader(
     dtype: Any, accepts: Domain, row_format: RowFormat, strided: bool
 ) -> Callable[..., int]:
     def read_dense(source: Source, tile: Tile, count: int) -> int:
+        tile.upcoming[0], tile.upcoming[1] = address_of(tile.spare), 0
         if strided:
             _gather_rows(source, tile, count, view(tile.spare, dtype))
         start = 0
@@ -111,7 +113,10 @@ def dense_reader(
             end = row_format(source, row, accepts, tile, start)
             if end == REFUSED:
                 return REFUSED
-            start = _close_row(source, tile, r, start, end)
+            start = close_row(source, tile, r, start, end)
+        if count and not strided:
+            following = source.values + (tile.rows[count - 1] + 1) * source.row_stride
+            tile.upcoming[0], tile.upcoming[1] = address_of(following), count * source.row_stride
         return count
 
     return read_dense
@@ -133,68 +138,3 @@ def _gather_rows(source: Source, tile: Tile, count: int, out: Any) -> None:
             else:
                 for j in range(n - first):
                     target[j] = view(values + j * step, out)[0]
-
-
-@stage
-def sparse_reader(
-    dtype: Any, index_dtype: Any, accepts: Domain, row_format: RowFormat
-) -> Callable[..., int]:
-    keeps_values = row_format is as_counts
-    needs_zeros = row_format in (as_codes, as_measurements)
-
-    def read_sparse(source: Source, tile: Tile, count: int) -> int:
-        indptr, threshold = view(source.indptr, index_dtype), view(source.threshold, dtype)[0]
-        start = 0
-        for r in range(count):
-            first, last = np.int64(indptr[tile.rows[r]]), np.int64(indptr[tile.rows[r] + 1])
-            n = last - first
-            if first < 0 or n < 0 or last > source.n_stored or n > source.n_columns:
-                return REFUSED
-            indices = view(source.indices, index_dtype) + first
-            values = view(source.values, dtype) + first
-            shuffled, order = _sort_if_needed(source, indices, n, tile.spare)
-            if shuffled == REFUSED:
-                return REFUSED
-
-            if needs_zeros:
-                row = view(tile.spare + 16 * (n + 72), dtype)
-                for j in range(source.n_columns):
-                    row[j] = 0
-            end, previous, valid = start, -1, True
-            for k in range(n):
-                position = np.int64(order[k]) if shuffled else k
-                column, value = np.int64(indices[position]), values[position]
-                if not previous < column < source.n_columns:  # broken, or a duplicate
-                    return REFUSED
-                previous = column
-                if needs_zeros:
-                    row[column] = value
-                else:
-                    valid &= accepts(value)
-                    tile.columns[end] = column
-                    if keeps_values:
-                        tile.values[end] = value
-                    end += value > threshold
-            if needs_zeros:
-                end = row_format(source, row, accepts, tile, start)
-            if end == REFUSED or not valid:
-                return REFUSED
-            start = _close_row(source, tile, r, start, end)
-            if start >= TILE_TERMS:
-                return r + 1
-        return count
-
-    return read_sparse
-
-
-@inlined
-def _sort_if_needed(source: Source, indices: Any, n: int, spare: Any) -> tuple[int, Any]:
-    """Return 1 and the order in which to visit the entries, or 0 if they are in order."""
-    keys = view(spare, np.int32)
-    order = view(keys + (n + 8), np.uint32)
-    for k in range(1, n):
-        if indices[k] < indices[k - 1]:
-            for i in range(n):
-                keys[i] = indices[i]
-            return 1 if call(source.sort, (keys, n, source.n_columns, order)) else REFUSED, order
-    return 0, order

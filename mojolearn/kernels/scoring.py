@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mojolearn.kernels.compiler import inlined, stage
-from mojolearn.kernels.pointers import Bytes, Doubles, Int64s, view
-from mojolearn.kernels.tiles import Tile
-from mojolearn.kernels.vectors import fma, load, scatter, splat, sum_lanes, widen
+from mojolearn.kernels.pointers import Bytes, Doubles, Int64s, prefetch, view
+from mojolearn.kernels.tiles import LOOKAHEAD, Tile, upcoming_input
+from mojolearn.kernels.vectors import convert, fma, load, scatter, splat, sum_lanes
 
+CACHED_COLUMNS = 4096  # a panel of a wider table does not stay in the L2 cache
 RUN = 64  # terms added in the table's precision before they move into a float64 total
 # A term meets RUN / 4 roundings in its chain, two as the chains join, and one each as its weight
 # and value become float32. One more covers second-order terms and the float64 total.
@@ -65,6 +66,9 @@ def linear_scorer(dtype: Any, lanes: int, has_values: bool) -> Callable[..., int
         if narrows:
             for k in range(tile.stops[scores.picks[count - 1]] + 3 & -4):
                 values[k] = tile.values[k]
+        n_steps = (table.n_scores + lanes - 1) // lanes * (tile.stops[scores.picks[count - 1]] // 4)
+        upcoming, pace = upcoming_input(tile, n_steps)
+        is_large = table.width > CACHED_COLUMNS
         for first_class in range(0, table.n_scores, lanes):
             panel = view(table.numbers, dtype) + first_class * table.width
             for pick in range(count):
@@ -79,8 +83,12 @@ def linear_scorer(dtype: Any, lanes: int, has_values: bool) -> Callable[..., int
                         b = add(b, load(panel + lanes * columns[k + 1], lanes), values, k + 1)
                         c = add(c, load(panel + lanes * columns[k + 2], lanes), values, k + 2)
                         d = add(d, load(panel + lanes * columns[k + 3], lanes), values, k + 3)
-                        k += 4
-                    total += widen((a + b) + (c + d))
+                        if is_large:
+                            for ahead in range(4):
+                                prefetch(panel + lanes * columns[k + LOOKAHEAD + ahead])
+                        prefetch(upcoming)
+                        upcoming, k = upcoming + pace, k + 4
+                    total += convert((a + b) + (c + d), np.float64)
                 scatter(scores.values + (first_class * stride + r), stride, total)
         return 0
 
@@ -99,6 +107,7 @@ def gaussian_scorer() -> Callable[..., int]:
 
     def score_gaussian(table: Table, tile: Tile, scores: Scores, count: int, stride: int) -> int:
         width = table.width
+        upcoming, pace = upcoming_input(tile, count * table.n_scores * width // 32)
         for r in range(0, count, 4):  # rows are never picked: there is no quicker first pass
             row_a = tile.values + tile.starts[r]
             row_b = tile.values + tile.starts[min(r + 1, count - 1)]
@@ -113,6 +122,8 @@ def gaussian_scorer() -> Callable[..., int]:
                     b = _add_square(b, row_b + j, mean, scale)
                     c = _add_square(c, row_c + j, mean, scale)
                     d = _add_square(d, row_d + j, mean, scale)
+                    prefetch(upcoming)
+                    upcoming = upcoming + pace
                 out = scores.values + (label * stride + r)
                 out[0], out[1] = -sum_lanes(a), -sum_lanes(b)
                 out[2], out[3] = -sum_lanes(c), -sum_lanes(d)

@@ -11,19 +11,24 @@ import numpy as np
 
 from mojolearn.kernels.compiler import inlined, stage
 from mojolearn.kernels.pointers import Indices, Int32s, view
-from mojolearn.kernels.vectors import bits, count_bits, load, splat, store
+from mojolearn.kernels.vectors import convert, load, splat, store
 
-SHORT_ROW = 160
+SHORT_ROW = 256
 
 
 @stage
 def sorter() -> Callable[..., int]:
     def sort(keys: Int32s, n: int, n_columns: int, order: Indices) -> int:
-        """Fill `order` with the positions of the keys, ascending. Return 0 on failure.
+        """Fill `order` with the positions of the keys, ascending. Return 0 if two are equal.
 
-        `keys` has room for 8 more, and `order` for n + 256 more. A short row fails if it has
-        equal keys; otherwise the caller finds them next to each other.
+        `keys` may be read 32 past its end, and `order` has room for n + 256 more.
         """
+        k = 0
+        while k < n and (k == 0 or keys[k] > keys[k - 1]):
+            order[k] = k
+            k += 1
+        if k == n:
+            return 1
         if n <= SHORT_ROW:
             return _rank_sort(keys, n, order)
         return _radix_sort(view(keys, np.uint32), n, n_columns, order)
@@ -34,15 +39,15 @@ def sorter() -> Callable[..., int]:
 @inlined
 def _rank_sort(keys: Any, n: int, order: Any) -> int:
     """A key's place is the number of smaller keys: quadratic, but without a branch to miss."""
-    store(keys + n, splat(np.int32(2**31 - 1), 8))
-    rank_sum = 0
-    for i in range(n):
-        key = splat(keys[i], 8)
-        rank = 0
-        for k in range(0, n, 8):
-            rank += count_bits(bits(key > load(keys + k, 8)))
-        order[rank] = i
-        rank_sum += rank
+    rank_sum, ranks = 0, view(order + n, np.int32)
+    for first in range(0, n, 32):
+        block, smaller = load(keys + first, 32), splat(np.int32(0), 32)
+        for k in range(n):
+            smaller += convert(block > keys[k], np.int32)
+        store(ranks + first, smaller)
+    for k in range(n):
+        order[ranks[k]] = k
+        rank_sum += ranks[k]
     return int(2 * rank_sum == n * (n - 1))  # equal keys share a rank, which lowers the sum
 
 
@@ -66,6 +71,8 @@ def _radix_sort(keys: Any, n: int, n_columns: int, order: Any) -> int:
             starts[digit] += 1
         current, following = following, current
         shift += 8
+    distinct = True
     for i in range(n):
         order[i] = current[i]
-    return 1
+        distinct &= i == 0 or keys[order[i]] != keys[order[i - 1]]
+    return int(distinct)

@@ -7,11 +7,13 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from mojolearn.kernels.pointers import Bytes, Doubles, Indices, Int64s
+from mojolearn.kernels.compiler import inlined
+from mojolearn.kernels.pointers import Bytes, Doubles, Indices, Int64s, view
 
 TILE_ROWS = 64
 TILE_TERMS = 1 << 13  # a sparse tile ends here, so that it stays in the L2 cache
 PADDING = 16  # room after each row for whole-vector stores
+LOOKAHEAD = 32  # terms by which prefetching runs ahead in a table too large for the cache
 REFUSED = -1  # a reader's answer to a value or an index that it may not take
 NOTHING = np.empty(0)  # stands in for a pointer that a kernel will not follow
 
@@ -56,6 +58,16 @@ class Tile(NamedTuple):
     columns: Indices
     values: Doubles
     spare: Bytes  # 24 bytes a term, for whichever stage is running
+    upcoming: Int64s  # the address and the size of the next tile's input
+
+
+@inlined
+def upcoming_input(tile: Tile, n_steps: int) -> tuple[Any, int]:
+    """An address and a stride by which a loop of n steps can prefetch the next tile's input.
+
+    Otherwise memory would be idle while a tile is counted or scored.
+    """
+    return view(tile.upcoming[0], np.uint8), min(64, tile.upcoming[1] // (n_steps + 1) + 1)
 
 
 def aligned_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
@@ -80,8 +92,9 @@ class Scratch(threading.local, Generic[Buffers]):
 
 def _allocate_tile(size: int) -> Tile:
     rows, starts, stops = np.empty((3, TILE_ROWS), np.int64)
-    columns, values = aligned_zeros(size, np.uint32), aligned_zeros(size, np.float64)
-    return Tile(rows, starts, stops, columns, values, aligned_zeros(24 * size + 2048, np.uint8))
+    columns, values = aligned_zeros(size + LOOKAHEAD, np.uint32), aligned_zeros(size, np.float64)
+    spare = aligned_zeros(24 * size + 2048, np.uint8)
+    return Tile(rows, starts, stops, columns, values, spare, np.zeros(2, np.int64))
 
 
 tiles = Scratch(_allocate_tile)

@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from mojolearn.kernels.pointers import call_llvm
+from mojolearn.kernels.pointers import call_llvm, element_type
 
 INT32 = ir.IntType(32)
 literal_intrinsic: Any = intrinsic(prefer_literal=True)
@@ -50,7 +50,7 @@ def _suffix(value: Any) -> str:
 
 
 def _define(symbol: Any, for_floats: str, for_integers: str) -> None:
-    compares = for_floats in ("==", ">", ">=")
+    compares = for_floats in ("==", "<", ">", ">=")
 
     def result(left: Any, right: Any) -> Any:
         if not isinstance(left, Vector):
@@ -81,6 +81,7 @@ for _symbols, _for_floats, _for_integers in [
     ((operator.and_, operator.iand), "", "and_"),
     ((operator.or_,), "", "or_"),
     ((operator.eq,), "==", "=="),
+    ((operator.lt,), "<", "<"),
     ((operator.gt,), ">", ">"),
     ((operator.ge,), ">=", ">="),
 ]:
@@ -146,13 +147,20 @@ def scatter(typing: Any, pointer: Any, stride: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def widen(typing: Any, vector: Any) -> Any:
-    """Float lanes as float64."""
+def convert(typing: Any, vector: Any, dtype: Any) -> Any:
+    """Each lane as a NumPy type, or as what a pointer points to. Floats stay floats."""
+    source, target = vector.dtype, element_type(dtype)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.fpext(arguments[0], context.get_value_type(signature.return_type))
+        if isinstance(source, types.Float):
+            cast = builder.fpext if target.bitwidth > source.bitwidth else builder.fptrunc
+        elif isinstance(target, types.Float):
+            cast = builder.sitofp if source.signed else builder.uitofp
+        else:
+            cast = builder.zext if source == types.boolean else builder.trunc
+        return cast(arguments[0], context.get_value_type(signature.return_type))
 
-    return Vector(types.float64, vector.lanes)(vector), emit
+    return Vector(target, vector.lanes)(vector, dtype), emit
 
 
 @intrinsic

@@ -122,7 +122,9 @@ def add_rows(
     work = reading.work(X)
     n_threads = threads.threads_for(work)
     blocks = threads.split(0, n_rows, n_blocks(X.shape, statistics))
-    groups = _class_groups(labels, n_classes, -(-n_threads // len(blocks)))
+    # More groups than threads keep a large table's rows in the cache, for a pass over labels each.
+    for_cache = min(statistics.sums().values.nbytes >> 19, work // (32 * n_rows), work >> 21)
+    groups = _class_groups(labels, n_classes, max(-(-n_threads // len(blocks)), for_cache))
     parts = [statistics, *(_blank_like(statistics) for _ in blocks[1:])]
     n_steps = 1 + work // (threads.WORK_PER_STEP * len(blocks) * len(groups))
     chains = [
