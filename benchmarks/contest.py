@@ -144,7 +144,7 @@ class Contest:
             (rows,) = np.nonzero(ours != theirs)
             if len(rows):  # allowed only for a tie within the promised accuracy
                 best_two = np.sort(self.yardstick.predict_proba(X)[rows])[:, -2:]
-                np.testing.assert_allclose(*best_two.T, atol=1e-4)
+                np.testing.assert_allclose(best_two[:, 0], best_two[:, 1], atol=1e-4)
         else:
             relative = 1e-6 if "log" in method else 0  # they are rounded to float32
             np.testing.assert_allclose(ours, theirs, rtol=relative, atol=1e-4)

@@ -29,7 +29,9 @@ def ones(rows: int, features: int, classes: int, share: float = 0.2) -> Data:
 def overlapping(rows: int, features: int, classes: int) -> Data:
     """Each feature is on with probability 0.45 or 0.55, by class."""
     X, y = _labelled(_uniform(rows, features), classes)
-    chances = np.random.default_rng(2).choice(np.float32([0.45, 0.55]), (classes, features))
+    chances = np.random.default_rng(2).choice(
+        np.array([0.45, 0.55], np.float32), (classes, features)
+    )
     return (X < chances[y]).astype(np.float32), y
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 import mojolearn
 from mojolearn.kernels import threads
 
-SETTLE = 0.15  # seconds for the last contender's threads to stop spinning
+SETTLE = 0.1  # seconds for the last contender's threads to stop spinning
 
 
 class Timed(NamedTuple):
@@ -22,7 +22,7 @@ class Timed(NamedTuple):
 def timed(call: Callable[[], Any], budget: float = 0.3) -> Timed:
     """The median of at least three calls and `budget` seconds, after one warm-up call."""
     time.sleep(SETTLE)
-    result, times = call(), []
+    result, times = call(), list[float]()
     end = time.perf_counter() + budget
     while len(times) < 3 or time.perf_counter() < end:
         start = time.perf_counter()

@@ -1,6 +1,7 @@
 """Every method of every model, on inputs of many kinds, against the fastest peer."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -105,14 +106,13 @@ def measure(selected: Callable[[str], bool]) -> Iterator[dict[str, Any]]:
     for model, description, make in INPUTS:
         if not selected(f"{model} {description}"):
             continue
-        inputs = make()
-        contest = Contest(model, *inputs, budget=0.1)
+        contest = replace(Contest(model, *make()), budget=0.1)
         row = {"Model, data": f"{model.removesuffix('NB')}, {description}"}
         for operation, heading in OPERATIONS.items():
             row[heading] = _ratio(contest, operation)
         previous = mojolearn.set_numeric_mode("fast")
         try:
-            row["proba, fast"] = _ratio(Contest(model, *inputs, budget=0.1), "predict_proba")
+            row["proba, fast"] = _ratio(replace(contest), "predict_proba")
         finally:
             mojolearn.set_numeric_mode(previous)
         yield row | {"Rows in float64": f"{contest.float64_share():.1%}"}

@@ -19,14 +19,15 @@ ERRORS = {"ValueError": ValueError, "NotImplementedError": NotImplementedError}
 def test_three_dice(subject, model):
     totals = np.array([[4, 6, 3, 6, 4, 5], [5, 2, 3, 5, 9, 3], [4, 4, 5, 5, 4, 6]])
     X = np.vstack([np.arange(10)[:, None] < counts for counts in totals]).astype(float)
-    dice = subject.make(model).fit(X, np.repeat([0.0, 1.0, 2.0], 10))
+    y = np.repeat([0.0, 1.0, 2.0], 10)
+    dice = subject.make(model).fit(X, y)
     smoothed = np.array([5, 7, 4, 7, 5, 6]) / 34
     np.testing.assert_allclose(np.exp(dice.feature_log_prob_[0]), smoothed, rtol=1e-6)
-    np.testing.assert_allclose(
-        dice.predict_proba([[5, 2, 11, 3, 1, 6], [18, 24, 35, 24, 51, 13]]),
-        [[0.01404581, 0.00163742, 0.98431677], [6.46122881e-07, 9.99945648e-01, 5.37058563e-05]],
-        rtol=1e-5,
-    )
+    queries = np.array([[5, 2, 11, 3, 1, 6], [18, 24, 35, 24, 51, 13]])
+    worked = [[0.01404581, 0.00163742, 0.98431677], [6.46122881e-07, 0.999945648, 5.37058563e-05]]
+    last_digit = np.array([[1e-8] * 3, [1e-15, 1e-9, 1e-13]])
+    bound = tolerances_for(subject, model, X, y).predictions(queries)["predict_proba"].bound
+    assert np.all(abs(dice.predict_proba(queries) - worked) <= bound + last_digit / 2)
 
 
 @pytest.mark.clause("EX-2")

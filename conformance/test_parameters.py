@@ -60,9 +60,10 @@ def test_alpha_per_feature(subject, model, n_features):
 @pytest.mark.models(*DISCRETE)
 @pytest.mark.clause("ALPHA-4")
 @pytest.mark.parametrize("batched", [False, True], ids=["fit", "single_rows"])
-def test_light_rows_count_beside_heavy_ones(subject, model, batched):
+@pytest.mark.parametrize("other", [2, 1e17], ids=["one_heavy_class", "two_heavy_classes"])
+def test_light_rows_count_beside_heavy_ones(subject, model, batched, other):
     X, y = np.array([[1, 0], [0, 1], [1, 0], [0, 1]]), np.array([0, 0, 1, 1])
-    weights, estimator = np.array([1e17, 1, 1e17, 3]), subject.make(model, alpha=1e-6)
+    weights, estimator = np.array([1e17, 1, other, 3]), subject.make(model, alpha=1e-6)
     for rows in np.split(np.arange(4), 4 if batched else 1):
         estimator.partial_fit(X[rows], y[rows], [0, 1], weights[rows])
     expected = tolerances_for(subject, model, X, y, weights, alpha=1e-6).model.predict_proba(X)

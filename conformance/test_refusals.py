@@ -138,7 +138,7 @@ BAD_PRIORS = {
 @pytest.mark.parametrize("kind", BAD_PRIORS)
 def test_bad_priors(subject, model, kind):
     name = "priors" if model == "GaussianNB" else "class_prior"
-    with pytest.raises(ValueError, match="(?i)prior"):
+    with pytest.raises(ValueError, match=r"(?i)prior"):
         subject.make(model, **{name: BAD_PRIORS[kind]}).fit([[0], [1]], [0, 1])
 
 

@@ -54,7 +54,8 @@ def vector(case: Case, precision: str) -> dict[str, Any]:
 
 def representative(model: str) -> list[Case]:
     """A few cases in which every data set and every value of every axis occurs."""
-    remaining, covered, chosen = [case for case in cases(model) if case.choices], set[Any](), []
+    remaining, covered = [case for case in cases(model) if case.choices], set[Any]()
+    chosen: list[Case] = []
     while True:
         best = max(remaining, key=lambda case: len({case.dataset, *case.choices} - covered))
         if {best.dataset, *best.choices} <= covered:

@@ -60,12 +60,12 @@ def fit(estimator: Model, X: Any, y: Any, sample_weight: Any = None) -> Model:
 
 
 def predict(model: NaiveBayes, X: Any) -> Any:
-    """Return the labels of a Dask array or DataFrame X as a lazy Dask array."""
+    """Return the model's labels for a Dask array or DataFrame X, as a lazy Dask array."""
     return _map_rows(model, "predict", X, model.classes_[:0])
 
 
 def predict_proba(model: NaiveBayes, X: Any) -> Any:
-    """Return the class probabilities of a Dask array or DataFrame X as a lazy Dask array."""
+    """Return the model's probabilities for a Dask array or DataFrame X, as a lazy Dask array."""
     dtype = prediction.PROBABILITIES[model.numeric_mode_].dtype
     return _map_rows(model, "predict_proba", X, np.empty((0, len(model.classes_)), dtype))
 

@@ -54,7 +54,7 @@ class Explanation:
 
     def _top(self, n: int) -> NDArray[np.intp]:
         order = _largest(abs(self.contributions), n)
-        return order[self.contributions[order] != 0]
+        return order[: np.count_nonzero(self.contributions)]
 
     def _rows(self) -> tuple[str, list[tuple[str, float]]]:
         top = self._top(10)

@@ -21,6 +21,8 @@ from reference.classifier import DiscreteNaiveBayes
 class BernoulliNB(DiscreteNaiveBayes):
     """Naive Bayes for presence and absence. A value strictly above ``binarize`` is on.
 
+    alpha and the priors are as in `DiscreteNaiveBayes`.
+
     One word, found in both spam messages and in neither of the two others:
 
     >>> model = BernoulliNB().fit([[1], [1], [0], [0]], ["spam", "spam", "ham", "ham"])

@@ -21,6 +21,8 @@ from reference.classifier import DiscreteNaiveBayes
 class CategoricalNB(DiscreteNaiveBayes):
     """Naive Bayes for category codes. ``min_categories`` reserves codes not yet seen.
 
+    alpha and the priors are as in `DiscreteNaiveBayes`.
+
     >>> model = CategoricalNB().fit([[0], [0], [1], [2]], ["a", "a", "b", "b"])
     >>> np.exp(model.feature_log_prob_[0])  # a [2 + 1, 1, 1] / 5, b [1, 1 + 1, 1 + 1] / 5
     array([[0.6, 0.2, 0.2],

@@ -46,7 +46,7 @@ def threshold(binarize: float, dtype: np.dtype[Any]) -> float:
     """The threshold as a float of X's own type, or as an exact integer for integer X."""
     require(math.isfinite(binarize), "binarize must be finite.")
     if dtype.kind != "f":
-        return math.floor(np.asarray(binarize).item())
+        return int(binarize // 1)
     with np.errstate(over="ignore"):
         rounded: float = dtype.type(binarize)
     return rounded
@@ -115,13 +115,14 @@ def var_smoothing(value: float) -> float:
 
 
 def variance(values: Array, label: object) -> Array:
-    j = values.argmin()
-    smallest = np.finfo(np.float64).tiny
-    require(not values[j] < smallest, f"Feature {j} has zero variance in class {label}.")
+    """Below float64's smallest normal number, a variance has lost its digits."""
+    zero = values < np.finfo(np.float64).tiny
+    require(~zero, f"Feature {zero.argmax()} has zero variance in class {label}.")
     return values
 
 
 def scores(joint: Array, possible: NDArray[np.bool_]) -> Array:
+    """Minus infinity is a score for an impossible class only. For any other, it is overflow."""
     require(possible.any(), "No class has both a positive prior and training data.")
     require(np.isfinite(joint[:, possible]), "The scores overflow float64.")
     return joint

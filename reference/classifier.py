@@ -93,7 +93,8 @@ class NaiveBayes(ABC):
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The most probable label of each row, shape (N,). A tie goes to the first class."""
-        return self.classes_.take(self.predict_joint_log_proba(X).argmax(axis=1))
+        winners: NDArray[np.intp] = self.predict_joint_log_proba(X).argmax(axis=1)
+        return self.classes_[winners]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The share of rows that get the right label."""

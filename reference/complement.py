@@ -21,7 +21,10 @@ from reference.multinomial import MultinomialNB
 
 
 class ComplementNB(MultinomialNB):
-    """Naive Bayes for counts in unbalanced classes. ``norm`` scales each class's weights to sum 1.
+    """Naive Bayes on the other classes' counts. ``norm`` scales each class's weights to sum 1.
+
+    alpha and the priors are as in `DiscreteNaiveBayes`. As in scikit-learn, `feature_log_prob_`
+    holds the weights -log q_cj, which are positive.
 
     >>> model = ComplementNB().fit([[2, 0], [1, 1]], ["loaded", "fair"])
     >>> np.exp(-model.feature_log_prob_)  # with two classes, each is the other's complement

@@ -2,6 +2,8 @@
 
 Assumption: given the class c, feature j is normal with mean m_cj and variance v_cj.
 
+    m_cj         = the weighted average of x_j over class c
+    v_cj         = the weighted average of (x_j - m_cj)**2 over class c
     log P(x | c) = -1/2 * sum over j of (log(2 pi v_cj) + (x_j - m_cj)**2 / v_cj)
 
 A variance of 0 would be an infinitely thin spike, so every variance gets a small epsilon:
@@ -52,12 +54,14 @@ class GaussianNB(NaiveBayes):
         given = checks.priors(self.priors, len(self.classes_), normalised=True)
         self.class_prior_ = np.exp(log_prior(self.class_count_)) if given is None else given
         self.class_log_prior_ = log(self.class_prior_ * seen)  # no data, no curve: impossible
+
+        # A corner case: if all training rows are alike, there is no curve to compare.
         constant = not self.var_[seen].any() and not np.diff(self.theta_[seen], axis=0).any()
         self.no_evidence_ = constant and self.var_smoothing > 0
 
     def _joint(self, X: NDArray[Any]) -> Array:
         joint = np.tile(self.class_log_prior_, (len(X), 1))  # (N, C)
-        if self.no_evidence_:  # all training rows were alike, so only the priors can speak
+        if self.no_evidence_:  # only the priors can speak
             return joint
         for c in np.flatnonzero(self.class_log_prior_ > -np.inf):
             variance = checks.variance(self.var_[c], self.classes_[c])  # (D,)

@@ -101,7 +101,8 @@ def _layouts(subject: Subject, case: Case) -> list[Layout]:
 
 
 def measure(subject: Subject, case: Case) -> list[Measurement]:
-    expected, measurements = expectation(subject, case), []
+    expected = expectation(subject, case)
+    measurements: list[Measurement] = []
     previous: Observed = {}
     for layout in _layouts(subject, case):
         observed = _run(subject, case, layout)

@@ -111,7 +111,7 @@ class Results:
         return list(rows.values())
 
     def _worst_cases(self) -> list[Row]:
-        """For each subject, the probability that came closest to its bound or went furthest past."""
+        """For each subject, the probability with the largest ratio of error to bound."""
         worst = []
         for subject in self.subjects:
             rows = [

@@ -80,10 +80,9 @@ class Tolerances:
     @cached_property
     def prior(self) -> Array:
         """The bound on the log prior, whether learned, uniform or given."""
-        count, bound = self.class_count
-        learned = self._log_ratio(self.class_count, _total(Bounded(count, bound)))
+        learned = self._log_ratio(self.class_count, _total(self.class_count))
         logged = np.nan_to_num(abs(self.model.class_log_prior_), posinf=0)
-        return np.maximum(learned, 4 * self.u * (1 + logged))
+        return np.asarray(np.maximum(learned, 4 * self.u * (1 + logged)))
 
     def _share_of_class(self, count: Bounded, outcomes: Any) -> Array:
         """log((count + alpha) / (N_c + outcomes * alpha))."""

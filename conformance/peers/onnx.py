@@ -64,7 +64,17 @@ class ComplementNB(_Exported, naive_bayes.ComplementNB):
 
 
 class GaussianNB(_Exported, naive_bayes.GaussianNB):
-    pass
+    """Trained in float64, so that what is judged is the runtime's rounding and not training's."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+        return super().fit(_widened(X), y, sample_weight)
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Any:
+        return super().partial_fit(_widened(X), y, classes, sample_weight)
+
+
+def _widened(X: Any) -> Any:
+    return X.astype(np.float64) if isinstance(X, np.ndarray) else X
 
 
 class MultinomialNB(_Exported, naive_bayes.MultinomialNB):

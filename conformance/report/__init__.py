@@ -39,7 +39,7 @@ class Report:
         return bool(self.result["complete"] and not self.result["failed"])
 
     def save(self, path: str | PathLike[str]) -> Path:
-        """Write the report as .html, .json or .md (with its pictures beside it); return the path."""
+        """Write the report as .html, .json or .md (pictures go beside it); return the path."""
         path = Path(path)
         files = {}
         if path.suffix == ".json":

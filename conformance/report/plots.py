@@ -69,7 +69,7 @@ def _scatter(rows: list[dict[str, Any]], names: list[str]) -> str:
 
 
 def _across(axis: str, rows: list[dict[str, Any]], names: list[str]) -> str:
-    crossed = [*AXES.values(), {"weights": WEIGHTS, "batching": BATCHING}]
+    crossed: list[dict[str, Any]] = [*AXES.values(), {"weights": WEIGHTS, "batching": BATCHING}]
     values = list(dict.fromkeys(value for axes in crossed for value in axes.get(axis, ())))
     axes = _new_axes()
     for i, name in enumerate(names):

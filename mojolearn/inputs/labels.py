@@ -90,7 +90,7 @@ def _encode_by_table(labels: Labels, lowest: int) -> tuple[Labels, Codes] | None
     if abs(lowest) >= 2**62 or (may_not_fit and np.abs(labels).max().item() >= 2**62):
         return None
     codes, seen = np.empty(len(labels), np.int32), np.zeros(TABLE_SIZE, bool)
-    if not offsets_from(lowest, np.require(labels, np.int64, "CA"), len(labels), codes, seen):
+    if not offsets_from(lowest, np.require(labels, np.int64, ["C", "A"]), len(labels), codes, seen):
         return None
     (offsets,) = seen.nonzero()
     if offsets[-1] >= len(offsets):

@@ -57,6 +57,7 @@ class Reading:
 
         null_column = n_columns if self.offsets is None else self.offsets[-1]
         offsets = NOTHING if self.offsets is None else self.offsets
+        layout: Any
         if type(X) is np.ndarray:
             strided = X.strides[1] != dtype.itemsize
             read, threshold, always_on = self._reader(dtype, strided)
@@ -74,7 +75,7 @@ class Reading:
                     longest = min(longest, max(0, int(np.diff(X.indptr).max())))
             layout = (X.data, n_columns, 0, 0, X.indices, X.indptr, len(X.data), sorter())
             size = TILE_TERMS + longest + PADDING
-        return Source(read, *layout, threshold, always_on, offsets, null_column, rows, size)
+        return Source._make((read, *layout, threshold, always_on, offsets, null_column, rows, size))
 
     def _reader(self, dtype: np.dtype[Any], layout: Any) -> tuple[int, NDArray[Any], int]:
         """The reader and threshold for a dtype and layout: strided or not, or the index type."""

@@ -16,7 +16,7 @@ def checked_weights(sample_weight: Any, n_rows: int) -> Array | None:
     weights = real_array(sample_weight, "sample_weight")
     if weights.shape not in [(), (n_rows,)]:
         raise ValueError(f"sample_weight has shape {weights.shape}, expected ({n_rows},).")
-    weights = np.require(weights if weights.ndim else np.full(n_rows, weights), requirements="CA")
+    weights = np.require(weights if weights.ndim else np.full(n_rows, weights), None, ["C", "A"])
     if not (weights.min() >= 0 and weights.max() < np.inf):
         row = np.argmin(np.isfinite(weights) & (weights >= 0))
         raise ValueError(

@@ -109,7 +109,7 @@ def _sums_of_others(values: Doubles, n_rows: int, n: int, spare: Doubles, out: D
 def sums_of_others(values: Array) -> Array:
     """Each column's total less each non-negative entry, without cancellation at the largest."""
     source, out = np.ascontiguousarray(values), np.empty(values.shape)
-    _sums_of_others(source, *source.shape, np.zeros(2 * source.shape[1]), out)
+    _sums_of_others(source, len(source), source.shape[1], np.zeros(2 * source.shape[1]), out)
     return out
 
 
@@ -125,5 +125,5 @@ def row_sums(values: ArrayLike) -> Array:
     """The compensated sum of each row, as a column."""
     source = np.array(values, dtype=np.float64, order="C", ndmin=2, copy=None)
     out = np.empty((len(source), 1))
-    _row_sums(source, *source.shape, out)
+    _row_sums(source, len(source), source.shape[1], out)
     return out

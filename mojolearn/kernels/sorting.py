@@ -31,7 +31,7 @@ def sorter() -> Callable[..., int]:
             return 1
         if n <= SHORT_ROW:
             return _rank_sort(keys, n, order)
-        return _radix_sort(view(keys, np.uint32), n, n_columns, order)
+        return _radix_sort(keys, n, n_columns, order)
 
     return sort
 
@@ -53,7 +53,7 @@ def _rank_sort(keys: Any, n: int, order: Any) -> int:
 
 @inlined
 def _radix_sort(keys: Any, n: int, n_columns: int, order: Any) -> int:
-    current, following, starts = order, order + n, order + 2 * n
+    current, following, starts = order, order + n, view(order + 2 * n, np.int32)
     for i in range(n):
         current[i] = i
     shift = 0
@@ -61,12 +61,12 @@ def _radix_sort(keys: Any, n: int, n_columns: int, order: Any) -> int:
         for digit in range(256):
             starts[digit] = 0
         for i in range(n):
-            starts[np.int64(keys[i]) >> shift & 255] += 1
+            starts[int(keys[i]) >> shift & 255] += 1
         start = 0
         for digit in range(256):
-            starts[digit], start = start, start + np.int64(starts[digit])
+            starts[digit], start = start, start + starts[digit]
         for i in range(n):
-            digit = np.int64(keys[current[i]]) >> shift & 255
+            digit = int(keys[current[i]]) >> shift & 255
             following[starts[digit]] = current[i]
             starts[digit] += 1
         current, following = following, current

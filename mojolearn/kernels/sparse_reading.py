@@ -133,4 +133,4 @@ def _sort(source: Source, row: Entries, tile: Tile) -> bool:
         store(keys + k, convert(indices, np.int32))
         in_range &= (indices >= 0) & (indices < source.n_columns)
     arguments = keys, row.n, source.n_columns, _order_in(tile, row)
-    return bits(in_range) == 0xFF and call(source.sort, arguments) != 0
+    return bool(bits(in_range) == 0xFF and call(source.sort, arguments) != 0)

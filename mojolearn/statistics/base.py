@@ -13,7 +13,7 @@ from mojolearn.inputs.reading import Reading
 from mojolearn.kernels import threads
 from mojolearn.kernels.arithmetic import Array
 from mojolearn.kernels.counting import Sums, Targets, accumulate
-from mojolearn.kernels.tiles import REFUSED, RefusedError, tiles
+from mojolearn.kernels.tiles import NOTHING, REFUSED, RefusedError, tiles
 
 MOST_CELLS = 2**30
 UNIT_WEIGHT = np.ones(1)
@@ -69,14 +69,16 @@ class Statistics(ABC):
         for name, value in plain.items():
             if isinstance(value, np.ndarray):
                 dtype = np.int64 if name == "n_categories" else np.float64
-                setattr(statistics, name, frozen(np.require(value, dtype, "CAE").view()))
+                setattr(statistics, name, frozen(np.require(value, dtype, ["C", "A", "E"]).view()))
         width, class_count, values, *optional = statistics.sums()
         table = (n_classes, width)
         expected = [table, table[:1], table]  # residue, class_residue, variance
         if (
             (class_count.shape, values.shape) != (table[:1], table)
             or statistics.n_features != n_features
-            or any(a.size and a.shape != s for a, s in zip(optional, expected, strict=True))
+            or any(
+                a is not NOTHING and a.shape != s for a, s in zip(optional, expected, strict=True)
+            )
         ):
             raise ValueError("The model's statistics do not match its classes and features.")
         return statistics

@@ -39,7 +39,8 @@ class Categories(Counts):
         return [table[:, first:last] for first, last in pairwise(self.offsets.tolist())]
 
     def sums(self) -> Sums:
-        width = int(self.n_categories.sum()) if self.n_categories.min() > 0 else -1
+        # Stored statistics are checked against this width, which no table has if it is -1.
+        width = int(self.n_categories.sum()) if (self.n_categories > 0).all() else -1
         return Sums(width, self.class_count, self.feature_count)
 
     def reserve(self, n_categories: Any) -> None:

@@ -76,6 +76,13 @@ def test_examples_print_what_the_page_shows(page, workdir):
         assert all((page.parent / picture).is_file() for picture in shown)
 
 
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links_lead_somewhere(page):
+    prose = FENCE.sub("", page.read_text(encoding="utf-8"))
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
 @pytest.mark.parametrize("lesson", LESSONS, ids=name)
 def test_lesson_opens_as_a_notebook_of_its_python_fences(lesson):
     notebook = jupytext.reads(jupytext.writes(jupytext.read(lesson), "ipynb"), "ipynb")

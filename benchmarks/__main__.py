@@ -1,0 +1,63 @@
+"""Time mojolearn beside its peers, checking each timed result, and print Markdown tables."""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+from importlib import metadata
+from pathlib import Path
+
+from tabulate import tabulate
+
+import mojolearn
+from benchmarks import chart, costs, features, targets, wide
+from conformance.harness.results import environment
+
+PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+SECTIONS = {
+    "targets": targets.measure,
+    "memory": costs.memory,
+    "vocabulary": costs.vocabulary,
+    "startup": costs.startup,
+    "features": features.features,
+    "cluster": features.cluster,
+    "wide": wide.measure,
+}
+SLOW_THE_PEERS = {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; by default all")
+    parser.add_argument("-k", default="", help="only rows whose model and data match this regex")
+    parser.add_argument("--write", action="store_true", help="put the tables in the manual")
+    options = parser.parse_args()
+    if set(options.sections) - set(SECTIONS) or (options.k and options.write):
+        parser.error(f"choose sections of {', '.join(SECTIONS)}; --write takes whole sections")
+    if SLOW_THE_PEERS & set(os.environ):  # OpenBLAS has read them already, so start again
+        clean = {name: value for name, value in os.environ.items() if name not in SLOW_THE_PEERS}
+        return subprocess.call([sys.executable, "-m", "benchmarks", *sys.argv[1:]], env=clean)
+
+    mojolearn.set_numeric_mode("identical")
+    facts = environment() | {"onnxruntime": metadata.version("onnxruntime")}
+    machine = "; ".join(f"{name} {value}" for name, value in facts.items())
+    show("machine", f"{mojolearn.num_threads()} threads. {machine}.", options.write)
+    for section in options.sections or SECTIONS:
+        rows = list(SECTIONS[section](lambda name: bool(re.search(options.k, name))))
+        show(section, tabulate(rows, "keys", "github", disable_numparse=True), options.write)
+        if options.write and section == "targets":
+            chart.draw(rows, PAGE.with_suffix(".svg"))
+    return 0
+
+
+def show(section: str, text: str, write: bool) -> None:
+    print(f"## {section}\n\n{text}\n", flush=True)
+    if write:
+        block = re.compile(f"(<!-- {section} -->\n).*?(<!-- end -->)", re.DOTALL)
+        page = block.sub(lambda old: f"{old[1]}\n{text}\n\n{old[2]}", PAGE.read_text("utf-8"))
+        PAGE.write_text(page, "utf-8")
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,58 @@
+"""conformance.agreement, and the reports that it shares with the suite."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from markdown_it import MarkdownIt
+from scipy import sparse
+from sklearn.datasets import load_digits
+
+import mojolearn
+from conformance import Report, agreement, own_data
+
+X, Y = (part[:300] for part in load_digits(return_X_y=True))
+HOSTILE = "<img src=x onerror=alert(1)> | `a` **b** [c](http://d.example) $e$\n# f"
+
+
+@pytest.mark.parametrize("form", [np.float32, sparse.csr_array, pd.DataFrame])
+def test_ours_may_be_swapped_in(kind, form, monkeypatch):
+    monkeypatch.setattr(own_data, "CELLS_AT_ONCE", 9000)  # several slices
+    dense_only = kind in (mojolearn.GaussianNB, mojolearn.CategoricalNB)
+    report = agreement(kind(), form(X), Y, X_test=form(X[:200]))
+    assert report.passed != (dense_only and form is sparse.csr_array), report.result["failures"]
+    assert {row["labels"] for row in report.result["quantities"]} == {0, 200}
+
+
+def test_cast_for_scikit_learn_moves_no_value_across_the_threshold():
+    assert agreement(mojolearn.BernoulliNB(binarize=0.1), np.float32(X / 10), Y).passed
+
+
+def test_departure_is_laid_at_the_right_door():
+    report = agreement(mojolearn.GaussianNB(), X, Y, np.linspace(0.1, 9, len(Y)))
+    assert [subject["verdict"] for subject in report.result["subjects"]] == [
+        "differs from scikit-learn, which departs from the reference",
+        "departs from the reference",
+    ]
+
+
+def test_too_much_data_is_refused():
+    with pytest.raises(ValueError, match="limit is 2,000,000,000 cells"):
+        agreement(mojolearn.BernoulliNB(), sparse.eye_array(50_000, format="csr"), [0, 1] * 25_000)
+
+
+def test_users_text_stays_text(tmp_path):
+    always_wrong = {"predict": lambda self, X: np.full(len(X), HOSTILE)}
+    estimator = type(HOSTILE, (mojolearn.MultinomialNB,), always_wrong)()
+    report = agreement(estimator, X, np.where(Y > 4, HOSTILE, "plain"))
+    assert not report.passed
+    markdown = report.save(tmp_path / "my report.md").read_text()
+    rendered = MarkdownIt("commonmark").enable("table").render(markdown)
+    page = report.save(tmp_path / "report.html").read_text()
+    for text in (page, rendered, report._repr_html_()):
+        assert "onerror" in text
+        assert not any(tag in text for tag in ("<img src=x", "<strong>b", "<a href", "<h1>f"))
+    assert "<img src=x" not in (tmp_path / "my report-bound.svg").read_text()
+    saved = json.loads(report.save(tmp_path / "report.json").read_text())
+    assert Report(saved).save(tmp_path / "again.html").read_text() == page

@@ -1,0 +1,154 @@
+"""Processes, threads, caches and interrupts."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.model_selection import GridSearchCV, cross_validate
+
+import mojolearn
+from conformance.harness.bits import snapshot
+from conformance.harness.data import sample
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs fork or signals")
+
+LARGE_MODEL = """
+    import numpy as np, mojolearn
+    mojolearn.set_num_threads(2)
+    X, y = np.random.default_rng(0).random((20_000, 200)), np.arange(20_000) % 3
+    model = mojolearn.GaussianNB().fit(X, y)
+    expected = model.predict_proba(X)
+"""
+
+
+@posix
+def test_forked_child_works_with_threads_of_its_own(python):
+    script = """
+    import os, threading
+    if os.fork() == 0:
+        same = (model.fit(X, y).predict_proba(X) == expected).all()
+        os._exit(0 if same and threading.active_count() > 1 else 1)
+    print(os.wait()[1])
+    """
+    assert python(LARGE_MODEL + script) == "0\n"
+
+
+def test_prediction_works_while_python_exits(python):
+    script = """
+    import atexit
+    atexit.register(lambda: print((model.predict_proba(X) == expected).all()))
+    """
+    assert python(LARGE_MODEL + script) == "True\n"
+
+
+def test_joblib_workers_fit_in_the_senders_mode(kind):
+    X, y = sample(kind.__name__, 90)
+    mojolearn.set_numeric_mode("fast")
+    grid = {"var_smoothing" if kind is mojolearn.GaussianNB else "alpha": [0.1, 2]}
+    serial, parallel = (GridSearchCV(kind(), grid, cv=2, n_jobs=n).fit(X, y) for n in (1, 2))
+    np.testing.assert_array_equal(*(s.cv_results_["mean_test_score"] for s in (serial, parallel)))
+    nested = cross_validate(GridSearchCV(kind(), grid, cv=2), X, y, n_jobs=2, return_estimator=True)
+    assert {search.best_estimator_.numeric_mode_ for search in nested["estimator"]} == {"fast"}
+    built_there = joblib.Parallel(2)([joblib.delayed(lambda: kind().fit(X, y).numeric_mode_)()])
+    assert built_there == [os.environ.get("MOJOLEARN_NUMERIC_MODE", "identical")]
+
+
+def test_thread_count_has_an_order_of_precedence(monkeypatch):
+    monkeypatch.delenv("MOJOLEARN_NUM_THREADS", raising=False)
+    monkeypatch.setenv("OMP_NUM_THREADS", "5,2")
+    assert mojolearn.num_threads() == 5
+    monkeypatch.setenv("MOJOLEARN_NUM_THREADS", "7")
+    assert mojolearn.num_threads() == 7
+    mojolearn.set_num_threads(3)
+    assert mojolearn.num_threads() == 3
+    for bad in (0, 2.5, "2"):
+        with pytest.raises(ValueError, match="threads"):
+            mojolearn.set_num_threads(bad)
+
+
+def test_environment_gives_the_starting_mode(python):
+    script = "import mojolearn\nprint(mojolearn.numeric_mode())"
+    assert python(script, MOJOLEARN_NUMERIC_MODE="fast") == "fast\n"
+    assert "MOJOLEARN_NUMERIC_MODE must be" in python(script, status=1, MOJOLEARN_NUMERIC_MODE="x")
+
+
+LOG_OF_THREE = "from mojolearn.kernels.arithmetic import log\nprint(log(3.0).round(3))"
+
+
+@pytest.fixture
+def install(tmp_path):
+    """A copy of the package in the folder where `python` runs."""
+    source, skipped = Path(mojolearn.__file__).parent, shutil.ignore_patterns("__pycache__")
+    return Path(shutil.copytree(source, tmp_path / "mojolearn", ignore=skipped))
+
+
+def test_works_with_no_writable_cache_folder(python, install, tmp_path):
+    # A file where a folder should be stops even root.
+    blocked = install / "kernels" / "__pycache__"
+    blocked.touch()
+    script = (
+        "import mojolearn\nprint(mojolearn.BernoulliNB().fit([[0], [1]], [4, 5]).predict([[1]]))"
+    )
+    nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
+    assert python(script, **nowhere) == "[5]\n"
+    assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_upgrade_of_a_callee_in_another_file_recompiles(python, install):
+    assert python(LOG_OF_THREE, NUMBA_CACHE_DIR="") == "1.099\n"
+    assert "data loaded" in python(LOG_OF_THREE, NUMBA_CACHE_DIR="", NUMBA_DEBUG_CACHE="1")
+    vectors = install / "kernels" / "vectors.py"
+    vectors.write_text(
+        vectors.read_text().replace("[first, second, third]", "[first, third, second]")
+    )
+    assert python(LOG_OF_THREE, NUMBA_CACHE_DIR="") != "1.099\n"
+
+
+@posix
+def test_ctrl_c_stops_calls_that_would_take_many_minutes(python):
+    script = """
+    import os, signal
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    model.fit(X[:9, :1].repeat(10**6, axis=1), y[:9])
+    endless, before = np.broadcast_to(X[0, :1].repeat(10**6), (10**6, 10**6)), model.class_count_
+    for call in (lambda: model.partial_fit(endless, y.repeat(50)), lambda: model.predict(endless)):
+        signal.setitimer(signal.ITIMER_REAL, 0.5)
+        try:
+            call()
+        except KeyboardInterrupt:
+            print((model.class_count_ == before).all())
+    """
+    assert python(LARGE_MODEL + script) == "True\nTrue\n"
+
+
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+def test_interrupt_at_any_line_leaves_the_old_model_or_the_new(kind, layout):
+    X, y = sample(kind.__name__, 9, 60)
+    batch = layout(X[:1]), y[:1]
+    old, new = snapshot(kind().fit(X, y), X), snapshot(kind().fit(X, y).partial_fit(*batch), X)
+    outcomes, package = [], str(Path(mojolearn.__file__).parent)
+    for stop_at in range(10_000):
+        model, lines = kind().fit(X, y), iter(range(stop_at))
+        model.predict(X)
+
+        def interrupt(frame, event, argument, lines=lines):
+            if next(lines, None) is None:
+                raise KeyboardInterrupt
+            return interrupt if frame.f_code.co_filename.startswith(package) else None
+
+        tracer = sys.gettrace()
+        sys.settrace(interrupt)
+        try:
+            model.partial_fit(*batch)
+            break
+        except KeyboardInterrupt:
+            pass
+        finally:
+            sys.settrace(tracer)
+        outcomes.append([old, new].index(snapshot(model, X)))
+    assert set(outcomes) == {0, 1}
