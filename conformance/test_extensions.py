@@ -134,6 +134,18 @@ def test_models_cross_over_and_learn_on(subject, model):
 
 
 @exchanges
+@pytest.mark.models(*TEXT)
+@pytest.mark.clause("SWAP-1")
+@pytest.mark.parametrize("weight", [0, 100])
+def test_imported_model_takes_a_weighted_batch(subject, model, weight):
+    X, y = sample(model)
+    imported = subject.module.from_sklearn(getattr(naive_bayes, model)().fit(X, y))
+    imported.partial_fit(X[:1], y[:1], sample_weight=[weight])
+    weights = np.append(1 + weight, np.ones(len(y) - 1))
+    require_agreement(imported, tolerances_for(subject, model, X, y, weights), X)
+
+
+@exchanges
 @pytest.mark.models("GaussianNB")
 @pytest.mark.clause("SWAP-1")
 def test_imported_gaussian_keeps_its_batch_dependent_variances(subject, model):

@@ -4,6 +4,9 @@ Each partition is fitted where it lies, and the fitted models are merged in a fi
 statistics travel, and the result does not depend on the scheduler or the number of workers.
 """
 
+import contextlib
+import copy
+from collections.abc import Iterator
 from typing import Any
 
 import dask
@@ -46,7 +49,10 @@ def fit(estimator: Model, X: Any, y: Any, sample_weight: Any = None) -> Model:
     template = clone(estimator).set_params(**{estimator._prior_parameter: None})
     template._carried_mode = estimator._default_mode()
     parts = _partitions(X), _aligned(y, X, "y"), _aligned(sample_weight, X, "sample_weight")
-    level = [dask.delayed(_fit_partition)(template, *part) for part in zip(*parts, strict=True)]
+    level = [
+        dask.delayed(_fit_partition)(template, number, *part)
+        for number, part in enumerate(zip(*parts, strict=True))
+    ]
     while len(level) > 1:
         groups = [level[i : i + FAN_IN] for i in range(0, len(level), FAN_IN)]
         level = [dask.delayed(_merge_fitted)(*group) for group in groups]
@@ -70,12 +76,33 @@ def predict_proba(model: NaiveBayes, X: Any) -> Any:
     return _map_rows(model, "predict_proba", X, np.empty((0, len(model.classes_)), dtype))
 
 
-def _fit_partition(template: Model, X: Any, y: Any, sample_weight: Any) -> Model | None:
+@contextlib.contextmanager
+def _in_partition(number: int) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(
+            f"In partition {number}, with rows counted from its start: {error}"
+        ) from error
+
+
+def _fit_partition(template: Model, number: int, X: Any, y: Any, weights: Any) -> Model | None:
     if X.shape[0] == 0 and len(y) == 0:
         return None
-    classes = labels.encode(y, X.shape[0])[0]
-    model: Model = clone(template).partial_fit(X, y, classes, sample_weight)
+    with _in_partition(number):
+        for column in (y, weights):
+            if _is_reordered(X, column):
+                raise ValueError("X and a Series beside it hold the same rows in different orders.")
+        classes = labels.encode(y, X.shape[0])[0]
+        model: Model = clone(template).partial_fit(X, y, classes, weights)
     return model
+
+
+def _is_reordered(X: Any, column: Any) -> bool:
+    """Dask's shuffles do not promise an order, but pandas indexes can show a mismatch."""
+    if not (hasattr(X, "iloc") and hasattr(column, "iloc")) or X.index.equals(column.index):
+        return False
+    return bool(X.index.isin(column.index).all())
 
 
 def _merge_fitted(*models: Model | None) -> Model | None:
@@ -85,20 +112,21 @@ def _merge_fitted(*models: Model | None) -> Model | None:
 
 def _map_rows(model: NaiveBayes, method: str, X: Any, empty: Any) -> Any:
     X = _in_whole_rows(X)
-    shared = dask.delayed(model, pure=False, traverse=False)  # one copy for all the tasks
+    shared = dask.delayed(copy.copy(model), traverse=False)  # the model as it is now, for all tasks
     blocks = [
         da.from_delayed(
-            dask.delayed(_predict_partition)(shared, method, part, empty),
+            dask.delayed(_predict_partition)(shared, method, number, part, empty),
             shape=(size, *empty.shape[1:]),
             meta=empty,
         )
-        for part, size in zip(_partitions(X), _sizes(X), strict=True)
+        for number, (part, size) in enumerate(zip(_partitions(X), _sizes(X), strict=True))
     ]
     return da.concatenate(blocks)
 
 
-def _predict_partition(model: NaiveBayes, method: str, X: Any, empty: Any) -> Any:
-    return getattr(model, method)(X) if X.shape[0] else empty
+def _predict_partition(model: NaiveBayes, method: str, number: int, X: Any, empty: Any) -> Any:
+    with _in_partition(number):
+        return getattr(model, method)(X) if X.shape[0] else empty
 
 
 def _in_whole_rows(X: Any) -> Any:
@@ -123,7 +151,7 @@ def _aligned(column: Any, X: Any, name: str) -> list[Any]:
     if column is None or np.isscalar(column):
         return [column] * len(sizes)
     if not dask.is_dask_collection(column):
-        column = np.asanyarray(column)
+        column = labels.as_vector(column, name)
         sizes = _measured_sizes(X)
     elif not np.isnan(sizes).any() and np.isnan(_sizes(column)).any():
         column = column if isinstance(column, da.Array) else column.to_dask_array()
@@ -134,7 +162,10 @@ def _aligned(column: Any, X: Any, name: str) -> list[Any]:
     if np.isnan(sizes).any():
         parts = _partitions(column)
         if len(parts) != len(sizes):
-            raise ValueError(f"X has {len(sizes)} partitions and {name} has {len(parts)}.")
+            raise ValueError(
+                f"X has {len(sizes)} partitions and {name} has {len(parts)}. Pass columns of one "
+                "Dask DataFrame as they are, without turning them into arrays."
+            )
         return parts
     if len(column) != sum(sizes):
         raise ValueError(f"X has {sum(sizes)} rows and {name} has {len(column)}.")

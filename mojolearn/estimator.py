@@ -103,7 +103,7 @@ class NaiveBayes(ClassifierMixin, Storable, metaclass=ABCMeta):
                 raise ValueError("classes must be passed on the first call to partial_fit.")
             names, X = feature_names(X), as_matrix(X)
         else:
-            if declared is not None and declared.tolist() != earlier.classes.tolist():
+            if declared is not None and not labels.are_same(declared, earlier.classes):
                 raise ValueError(
                     f"classes={declared} is not the same as on last call to partial_fit, which "
                     f"was {earlier.classes}."
@@ -177,7 +177,7 @@ class NaiveBayes(ClassifierMixin, Storable, metaclass=ABCMeta):
         fitted = self._require_fitted()
         winners = self._predict(fitted, X, prediction.WINNERS)
         present, codes = labels.encode(y, len(winners))
-        if labels.are_text(present) != labels.are_text(fitted.classes):
+        if labels.kind_of(present) != labels.kind_of(fitted.classes):
             raise ValueError(f"Mix of label types: y has {present} for classes {fitted.classes}.")
         right = labels.positions(present, fitted.classes).take(codes) == winners
         weights = checked_weights(sample_weight, len(winners))

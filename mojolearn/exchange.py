@@ -99,6 +99,9 @@ def _statistics_of(model: Any) -> dict[str, Any]:
         if np.any(counts > class_count[:, None] * (1 + 1e-9)):
             raise ValueError("It was fitted with binarize=None on values other than 0 and 1.")
         counts = np.minimum(counts, class_count[:, None])
+        weights = np.append(class_count, class_count[:, None] - counts)
+        lightest = float(weights.min(where=weights > 0, initial=np.inf))
+        return {"class_count": class_count, "feature_count": counts, "lightest": lightest}
     return {"class_count": class_count, "feature_count": counts}
 
 

@@ -83,8 +83,8 @@ def _require_alike(first: Any, other: Any) -> None:
         refuse("feature names", ours.feature_names, theirs.feature_names)
     if ours.mode != theirs.mode:
         refuse("numeric modes", ours.mode, theirs.mode)
-    if labels.are_text(ours.classes) != labels.are_text(theirs.classes):
+    if labels.kind_of(ours.classes) != labels.kind_of(theirs.classes):
         refuse("kinds of label", ours.classes, theirs.classes)
     priors = first._prior_parameter
-    if ours.parameters[priors] is not None and ours.classes.tolist() != theirs.classes.tolist():
+    if ours.parameters[priors] is not None and not labels.are_same(ours.classes, theirs.classes):
         refuse(f"classes, to which {priors} refers", ours.classes, theirs.classes)

@@ -50,6 +50,26 @@ def test_bad_input_is_named():
         mojolearn.dask.fit(estimator, X, Y)
 
 
+def test_partition_faults_are_located():
+    spoiled, estimator = X.copy(), mojolearn.BernoulliNB()
+    spoiled[57, 2] = np.nan
+    with pytest.raises(ValueError, match=r"partition 1.*row 7, column 2"):
+        mojolearn.dask.fit(estimator, da.from_array(spoiled, (50, -1)), Y)
+    with pytest.raises(ValueError, match="nan at row 1"):
+        mojolearn.dask.fit(estimator, da.from_array(X, (50, -1)), ["a", np.nan] * 100)
+    frame = dd.from_pandas(pd.DataFrame(X), npartitions=2)
+    backwards = dd.from_pandas(pd.Series(Y), npartitions=2).map_partitions(lambda y: y[::-1])
+    with pytest.raises(ValueError, match="different orders"):
+        mojolearn.dask.fit(estimator, frame, backwards)
+
+
+def test_lazy_prediction_uses_the_model_as_it_was():
+    model = mojolearn.MultinomialNB().fit(X, Y)
+    expected, lazy = model.predict(X), mojolearn.dask.predict(model, da.from_array(X, (50, -1)))
+    model.fit(X, Y + 10)
+    np.testing.assert_array_equal(lazy.compute(), expected)
+
+
 def test_cluster_survives_a_lost_worker_and_keeps_the_senders_mode(tmp_path):
     def die_once(block, block_id=None):
         if block_id[0] == 5 and not (tmp_path / "died").exists():

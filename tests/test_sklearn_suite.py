@@ -36,7 +36,9 @@ def test_all_pass_but_those_that_cannot_apply(python):
     """The array API tests are left out: we take NumPy arrays only."""
     output = python(SCRIPT, COLUMNS="250")
     outcomes = re.findall(r"^(PASSED|FAILED|ERROR) \S*::(\S+)", output, re.MULTILINE)
-    failed = [name for outcome, name in outcomes if outcome != "PASSED" and name != DEPENDS_ON_THE_CPU]
+    failed = [
+        name for outcome, name in outcomes if outcome != "PASSED" and name != DEPENDS_ON_THE_CPU
+    ]
     assert [name for name in failed if not any(fnmatchcase(name, p) for p in CANNOT_APPLY)] == []
     assert [p for p in CANNOT_APPLY if not any(fnmatchcase(name, p) for name in failed)] == []
     assert len(outcomes) - len(failed) >= 65

@@ -26,7 +26,7 @@ def number(value: float) -> str:
 
 def markdown_text(text: object) -> str:
     """Backslashes before anything that could start markup, a link, an emoji or a formula."""
-    special = r"[\\`*\[\]<>|&~$@#]|(?<!\w)_|_(?!\w)|:(?=\S)|(?<=www)\.|^[-+=]|(?<=^\d)\."
+    special = r"[\\`*\[\]<>|&~$@#]|(?<!\w)_|_(?!\w)|:(?=\S)|(?<=www)\.|^[-+=]|(?<=^\d)\.(?= )"
     return re.sub(special, r"\\\g<0>", " ".join(str(text).split()))
 
 

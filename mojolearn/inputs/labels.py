@@ -16,7 +16,7 @@ Codes = NDArray[np.int32]
 
 def encode(y: Any, n_rows: int | None, name: str = "y") -> tuple[Labels, Codes]:
     """The sorted distinct labels, and each row's index among them."""
-    labels = _as_vector(y, name)
+    labels = as_vector(y, name)
     if n_rows not in (None, len(labels)):
         raise ValueError(
             f"Found inconsistent numbers of samples: {n_rows} in X and {len(labels)} in {name}."
@@ -34,8 +34,17 @@ def encode(y: Any, n_rows: int | None, name: str = "y") -> tuple[Labels, Codes]:
 
 def positions(labels: Labels, classes: Labels) -> Codes:
     """Each label's index in `classes`, or -1. Python compares 2**53 + 1 with a float exactly."""
+    if kind_of(labels) != kind_of(classes):
+        return np.full(len(labels), -1, np.int32)
+    if classes.dtype.kind in "Mm":  # equal times are equal in any unit
+        unit = np.result_type(labels, classes)
+        labels, classes = labels.astype(unit), classes.astype(unit)
     index = {label: i for i, label in enumerate(classes.tolist())}
     return np.array([index.get(label, -1) for label in labels.tolist()], np.int32)
+
+
+def are_same(first: Labels, second: Labels) -> bool:
+    return len(first) == len(second) and bool(positions(first, second).min() >= 0)
 
 
 def encode_among(classes: Labels, y: Any, n_rows: int) -> Codes:
@@ -49,22 +58,25 @@ def encode_among(classes: Labels, y: Any, n_rows: int) -> Codes:
     return codes if len(present) == len(classes) else found.take(codes)
 
 
-def are_text(classes: Labels) -> bool:
-    return isinstance(classes[0], str)
+def kind_of(classes: Labels) -> str:
+    """Labels of different kinds are never equal, so mixing them is a mistake."""
+    kinds = {"U": "strings", "O": "strings", "S": "bytes", "M": "dates", "m": "durations"}
+    return kinds.get(classes.dtype.kind, "numbers")
 
 
-def _as_vector(y: Any, name: str) -> Labels:
+def as_vector(y: Any, name: str) -> Labels:
     if type(y) is np.ndarray and y.ndim == 1:
         return y
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     refuse_masked(y, name)
     labels = np.asarray(y)
-    if labels.dtype.kind == "U" and isinstance(y, list | tuple):
-        # NumPy would turn the number or the NaN in ["a", nan] into a string.
-        originals = np.array(y, dtype=object).ravel()
-        if not all(issubclass(kind, str) for kind in set(map(type, originals))):
-            labels = originals.reshape(labels.shape)
+    if labels.dtype.kind in "Uf" and isinstance(y, list | tuple):
+        # NumPy would turn the NaN in ["a", nan] into a string, and round [2**63 + 1, 1].
+        originals = np.array(y, dtype=object)
+        expected = str if labels.dtype.kind == "U" else float | np.floating
+        if not all(issubclass(kind, expected) for kind in set(map(type, originals.ravel()))):
+            labels = originals
     if labels.ndim == 1:
         return labels
     if labels.shape[1:] != (1,):
@@ -124,6 +136,12 @@ def _encode_objects(labels: Labels, name: str) -> tuple[Labels, Codes]:
                 "strings or all whole numbers, with none missing."
             )
     numeric = np.array(values)
+    integers = (int(label) for label in distinct if isinstance(label, numbers.Integral))
+    if numeric.dtype.kind in "fO" and any(abs(label) > 2**53 for label in integers):
+        whole = all(isinstance(label, numbers.Integral) for label in distinct)
+        if not (whole and min(distinct) >= 0 and max(distinct) < 2**64):
+            raise ValueError(f"Unknown label type: no 64-bit type holds all of {name} exactly.")
+        numeric = np.array(values, np.uint64)
     if numeric.dtype == object:
-        raise ValueError(f"Unknown label type: {name} holds numbers that do not fit 64 bits.")
+        raise ValueError(f"Unknown label type: {name} must hold strings, integers or floats.")
     return _encode_numbers(numeric, name)

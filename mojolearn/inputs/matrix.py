@@ -71,14 +71,20 @@ def _made_plain(array: NDArray[Any]) -> NDArray[Any]:
 def _from_pandas(frame: Any, pandas: Any) -> Any:
     """Keep the columns' own dtype: scikit-learn would widen Float32 across a threshold."""
     dtypes = set(frame.dtypes.values)
-    if dtypes and all(isinstance(d, pandas.SparseDtype) and d.fill_value == 0 for d in dtypes):
+    fills = [d.fill_value if isinstance(d, pandas.SparseDtype) else None for d in dtypes]
+    if fills and all(fill is not pandas.NA and fill == 0 for fill in fills):
         return frame.sparse.to_coo()
     plain = {_numpy_dtype(dtype) for dtype in dtypes}
     if not plain or any(dtype.kind not in "biuf" for dtype in plain):
-        return frame.astype(object).to_numpy(na_value=np.nan, copy=True)
+        return _with_nans(frame)
     if any(not isinstance(d, np.dtype) for d in dtypes) and frame.isna().any(axis=None):
-        return frame.astype(np.float64).to_numpy()  # so that the reader names the missing cell
+        return _with_nans(frame)
     return frame.to_numpy(dtype=np.result_type(*plain))
+
+
+def _with_nans(frame: Any) -> Any:
+    """Objects with NaN for every kind of missing value, so that the reader names its cell."""
+    return frame.astype(object).to_numpy(na_value=np.nan, copy=True)
 
 
 def _numpy_dtype(dtype: Any) -> np.dtype[Any]:
@@ -111,11 +117,16 @@ def checked_csr(X: Any) -> Any:
         csr = _rebuilt(X).tocsr()
         if X.format == "lil":
             csr = _rebuilt(csr)
-    except (ValueError, TypeError, IndexError) as error:
+    except (ValueError, TypeError, IndexError, OverflowError) as error:
         raise ValueError(f"X is a broken sparse matrix: {error}") from error
     csr.data = np.ascontiguousarray(_made_plain(csr.data))
     csr.indices, csr.indptr = np.ascontiguousarray(csr.indices), np.ascontiguousarray(csr.indptr)
     return csr
+
+
+def summable(data: NDArray[Any]) -> NDArray[Any]:
+    """Sparse values in a dtype that does not wrap around when duplicates are added."""
+    return data.astype(np.int64) if data.dtype.kind in "iu" and data.itemsize < 8 else data
 
 
 def _rebuilt(X: Any) -> Any:
@@ -134,7 +145,7 @@ def _rebuilt(X: Any) -> Any:
     if any(array.dtype.kind not in "iu" for array in indices):
         raise ValueError("its indices are not integers")
     if X.format == "coo":
-        return type(X)((data, indices), shape=X.shape)
+        return type(X)((summable(data), indices), shape=X.shape)  # conversion sums duplicates
     if np.any(X.indptr[1:] < X.indptr[:-1]):
         raise ValueError("its indptr decreases")
     rebuilt = type(X)((data, *indices), shape=X.shape)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from mojolearn.inputs.matrix import Matrix, checked_csr
+from mojolearn.inputs.matrix import Matrix, checked_csr, summable
 from mojolearn.kernels import domains, reading
 from mojolearn.kernels.sorting import sorter
 from mojolearn.kernels.sparse_reading import sparse_reader
@@ -53,7 +53,8 @@ class Reading:
         if dtype.char in "eg":  # Numba has neither float16 nor long double
             if self.row_format is reading.as_presence:
                 return Reading(self.model, self.accepts, self.row_format).source(self.binarize(X))
-            return self.source(self.checked(X).astype(np.float64))
+            with np.errstate(over="ignore"):  # beyond float64 is infinite, and refused as such
+                return self.source(self.checked(self.checked(X).astype(np.float64)))
 
         null_column = n_columns if self.offsets is None else self.offsets[-1]
         offsets = NOTHING if self.offsets is None else self.offsets
@@ -120,6 +121,7 @@ class Reading:
             X = checked_csr(X)
             if not X.has_canonical_format:
                 X = X.copy()
+                X.data = summable(X.data)
                 X.sum_duplicates()
         values = X if type(X) is np.ndarray else X.data[:, None]
         step = max(1, (1 << 16) // values.shape[1])

@@ -69,7 +69,7 @@ class Presence(Counts):
 
     class_residue: Array | None = None
     feature_residue: Array | None = None
-    lightest: float = math.inf  # the smallest positive weight so far
+    lightest: float = math.inf  # no absent weight lies between 0 and this
 
     def sums(self) -> Sums:
         if self.class_residue is None or self.feature_residue is None:

@@ -1,0 +1,55 @@
+"""Corners of input conversion that the specification leaves to us."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+from mojolearn import GaussianNB, MultinomialNB, merge
+
+X = np.eye(3)
+
+
+@pytest.mark.parametrize("hold", [list, lambda y: np.array(y, dtype=object)])
+def test_large_integer_labels_are_never_rounded(hold):
+    labels = [1, 2**63 + 1, 2**63 + 2]
+    assert MultinomialNB().fit(X, hold(labels)).predict(X).tolist() == labels
+    for unfit in ([-1, 2**63 + 1, 2], [0.0, 2**53 + 1, 2**53], [1, 2, 2**70]):
+        with pytest.raises(ValueError, match="64-bit"):
+            MultinomialNB().fit(X, hold(unfit))
+
+
+def test_rare_lowest_label_is_not_missed_by_sampling():
+    y = np.where(np.arange(5000) == 1, -3, 4)
+    for labels in (y, y * 10**6, y.astype(str)):
+        assert MultinomialNB().fit(np.ones((5000, 1)), labels).class_count_.tolist() == [1, 4999]
+
+
+def test_dates_are_equal_in_any_unit():
+    days = np.array(["2020-01-01", "2020-01-02", "2020-01-03"], "M8[D]")
+    model = MultinomialNB().fit(X, days.astype("M8[ns]")).partial_fit(X, days, classes=days)
+    assert model.score(X, days) == 1
+    with pytest.raises(ValueError, match="kinds of label"):
+        merge([model, MultinomialNB().fit(X, [0, 1, 2])])
+    with pytest.raises(ValueError, match="Mix of label types"):
+        model.score(X, [b"a", b"b", b"c"])
+
+
+def test_narrow_duplicates_do_not_wrap_around():
+    ones, zeros = np.ones(300, np.uint8), np.zeros(300, np.int32)
+    coo = sparse.coo_array((ones, (zeros, zeros)), shape=(1, 2))
+    csr = sparse.csr_array((ones, zeros, [0, 300]), shape=(1, 2))
+    for matrix in (coo, csr):
+        assert MultinomialNB().fit(matrix, [0]).feature_count_.tolist() == [[300, 0]]
+
+
+def test_unusual_bad_values_get_a_clear_error():
+    lil = sparse.lil_array(X)
+    lil.rows[0][0] = 2**40
+    with np.errstate(over="ignore"):
+        beyond_float64 = np.full((3, 3), 1e300, np.longdouble) ** 2
+    with_na = pd.DataFrame(X).astype(pd.SparseDtype(float, 0)).astype(pd.SparseDtype(float, pd.NA))
+    with_na[1] = pd.arrays.SparseArray([1.0, pd.NA, 2.0], dtype=pd.SparseDtype(float, pd.NA))
+    for bad, message in [(lil, "broken"), (beyond_float64, "infinity"), (with_na, "NaN")]:
+        with pytest.raises(ValueError, match=message):
+            GaussianNB().fit(bad, [0, 1, 2])
