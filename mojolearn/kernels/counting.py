@@ -11,6 +11,8 @@ from mojolearn.kernels.pointers import Doubles, Int32s, Int64s, call, prefetch, 
 from mojolearn.kernels.tiles import NOTHING, REFUSED, Source, Tile, upcoming_input
 from mojolearn.kernels.vectors import load, splat, store
 
+SHORT_ROW = 16  # terms
+
 
 class Targets(NamedTuple):
     """Each row's class index and weight."""
@@ -76,36 +78,56 @@ def _add_with_residue(totals: Any, residues: Any, i: int, value: float) -> None:
     residues[i] += lost
 
 
+@inlined
+def _add_row_by_row(
+    add: Any, has_values: bool, tile: Tile, count: int, targets: Targets, sums: Sums
+) -> None:
+    upcoming, pace = upcoming_input(tile, tile.stops[count - 1] // 4)
+    for r in range(count):
+        label, weight = _target(targets, tile.rows[r])
+        counts, residues = sums.values + label * sums.width, sums.residue + label * sums.width
+        k, stop = tile.starts[r], tile.stops[r]
+        while k < stop:
+            for i in range(4):
+                if k + i < stop:
+                    amount = weight * tile.values[k + i] if has_values else weight
+                    add(counts, residues, tile.columns[k + i], amount)
+            prefetch(upcoming)
+            upcoming, k = upcoming + pace, k + 4
+
+
+@inlined
+def _add_as_one_list(
+    add: Any, has_values: bool, tile: Tile, count: int, targets: Targets, sums: Sums
+) -> None:
+    """The same sums, for rows so short that a mispredicted end would cost more than the row."""
+    amounts = view(tile.spare, np.float64)
+    cells, n = view(amounts + (tile.stops[count - 1] + 8), np.uint32), 0
+    for r in range(count):
+        label, weight = _target(targets, tile.rows[r])
+        start, length, k = tile.starts[r], tile.stops[r] - tile.starts[r], 0
+        while k == 0 or k < length:
+            store(cells + (n + k), load(tile.columns + (start + k), 8) + label * sums.width)
+            values = load(tile.values + (start + k), 8) if has_values else splat(1.0, 8)
+            store(amounts + (n + k), values * weight)
+            k += 8
+        n += length
+    for k in range(n):
+        add(sums.values, sums.residue, cells[k], amounts[k])
+
+
 @stage
 def counter(has_values: bool, keeps_residues: bool) -> Callable[..., int]:
     add = _add_with_residue if keeps_residues else _add_plainly
 
     def add_counts(tile: Tile, count: int, targets: Targets, sums: Sums) -> int:
-        # One flat list of (cell, amount), so that no loop ends where a short row does.
-        amounts = view(tile.spare, np.float64)
-        cells = view(amounts + (tile.stops[count - 1] + 8), np.uint32)
-        n = 0
         for r in range(count):
             label, weight = _target(targets, tile.rows[r])
             add(sums.class_count, sums.class_residue, label, weight)
-            start, length, k = tile.starts[r], tile.stops[r] - tile.starts[r], 0
-            while k == 0 or k < length:
-                store(cells + (n + k), load(tile.columns + (start + k), 8) + label * sums.width)
-                if has_values:
-                    store(amounts + (n + k), load(tile.values + (start + k), 8) * weight)
-                else:
-                    store(amounts + (n + k), splat(weight, 8))
-                k += 8
-            n += length
-
-        upcoming, pace = upcoming_input(tile, n // 4)
-        for k in range(0, n - 3, 4):
-            for i in range(4):
-                add(sums.values, sums.residue, cells[k + i], amounts[k + i])
-            prefetch(upcoming)
-            upcoming = upcoming + pace
-        for k in range(n & -4, n):
-            add(sums.values, sums.residue, cells[k], amounts[k])
+        if tile.stops[count - 1] < SHORT_ROW * count:
+            _add_as_one_list(add, has_values, tile, count, targets, sums)
+        else:
+            _add_row_by_row(add, has_values, tile, count, targets, sums)
         return 0
 
     return add_counts
