@@ -29,7 +29,7 @@ print(time.perf_counter() - start)
 """
 
 
-def _peak_bytes(call: Callable[[], Any]) -> int:
+def peak_bytes(call: Callable[[], Any]) -> int:
     """The most memory held at once during a call, beyond its result."""
     tracemalloc.start()
     try:
@@ -51,7 +51,7 @@ def memory(selected: Callable[[str], bool]) -> Rows:
         row = {"Model, data": f"{name.removesuffix('NB')}, {description}"}
         row["X"] = f"{size / 1e6:.0f} MB"
         for heading, call in [("fit", fit), ("First prediction", predict), ("Later", predict)]:
-            row[heading] = f"{_peak_bytes(call) / size:.1%}"
+            row[heading] = f"{peak_bytes(call) / size:.1%}"
         few = X[:tenth]
         growth = (
             timed(fit).seconds / timed(partial(model.fit, few, y[:tenth])).seconds,

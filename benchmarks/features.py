@@ -59,7 +59,10 @@ def cluster(selected: Callable[[str], bool]) -> Iterator[dict[str, Any]]:
     y = rng.integers(10, size=len(X), chunks=100_000)
     for n_workers in sorted({1, mojolearn.num_threads()}):
         settings = {"memory_limit": WORKER_MEMORY, "host": "127.0.0.1", "dashboard_address": None}
-        with LocalCluster(n_workers, threads_per_worker=1, **settings) as local, Client(local):
+        with (
+            LocalCluster(n_workers=n_workers, threads_per_worker=1, **settings) as local,
+            Client(local),
+        ):
             mojolearn.dask.fit(mojolearn.GaussianNB(), X.blocks[:8], y.blocks[:8])  # imports
             start = time.perf_counter()
             model = mojolearn.dask.fit(mojolearn.GaussianNB(), X, y)

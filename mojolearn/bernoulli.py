@@ -62,8 +62,8 @@ class BernoulliNB(OneToOneFeatureMixin, TransformerMixin, TextNB):
         binarize = None if self.binarize is None else parameters.number(self.binarize, "binarize")
         return super()._checked_parameters(n_classes, n_features) | {"binarize": binarize}
 
-    def _reading(self, fitted: Fitted[Presence]) -> Reading:
-        binarize = fitted.parameters["binarize"]
+    def _reading(self, chosen: Parameters) -> Reading:
+        binarize = chosen["binarize"]
         accepts = is_binary if binarize is None else is_finite
         return Reading(type(self).__name__, accepts, as_presence, binarize or 0)
 
@@ -92,13 +92,13 @@ class BernoulliNB(OneToOneFeatureMixin, TransformerMixin, TextNB):
     def _score_terms(self, fitted: Fitted[Presence], row: NDArray[Any]) -> tuple[Array, Array]:
         present, absent = self._evidence(fitted)
         assert absent
-        on = self._reading(fitted).binarize(row[None]) > 0
+        on = self._reading(fitted.parameters).binarize(row[None]) > 0
         return self._prior_score(fitted), np.where(on, present(ALL), absent(ALL))
 
     def transform(self, X: Any) -> Any:
         """Return the 0/1 matrix that the model sees: float32, and sparse if X is."""
         fitted = self._require_fitted()
-        return self._reading(fitted).binarize(self._query(fitted, X))
+        return self._reading(fitted.parameters).binarize(self._query(fitted, X))
 
     def fit_transform(self, X: Any, y: ArrayLike | None = None, **fit_params: Any) -> Any:
         """Call `fit`, which needs y, and return `transform` of X."""

@@ -62,8 +62,8 @@ class CategoricalNB(DiscreteNB):
         least = parameters.min_categories(self.min_categories, n_features)
         return super()._checked_parameters(n_classes, n_features) | {"min_categories": least}
 
-    def _reading(self, fitted: Fitted[Categories]) -> Reading:
-        return Reading(type(self).__name__, is_code, as_codes, offsets=fitted.statistics.offsets)
+    def _reading(self, chosen: Parameters) -> Reading:
+        return Reading(type(self).__name__, is_code, as_codes)
 
     def _prepare(self, fitted: Fitted[Categories]) -> None:
         if fitted.parameters["min_categories"] is not None:

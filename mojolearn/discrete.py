@@ -60,7 +60,7 @@ class DiscreteNB(NaiveBayes):
 
     def _scorer(self, fitted: Fitted[Any]) -> Scorer:
         width = fitted.statistics.feature_count.shape[1]
-        has_values = self._reading(fitted).row_format is as_counts
+        has_values = self._reading(fitted.parameters).row_format is as_counts
         return build_scorer(self._evidence(fitted), self._prior_score(fitted), width, has_values)
 
     def __sklearn_tags__(self) -> Any:

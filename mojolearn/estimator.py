@@ -32,7 +32,7 @@ class NaiveBayes(ClassifierMixin, Storable, metaclass=ABCMeta):
     def _checked_parameters(self, n_classes: int, n_features: int) -> Parameters: ...
 
     @abstractmethod
-    def _reading(self, fitted: Fitted[Any]) -> Reading:
+    def _reading(self, chosen: Parameters) -> Reading:
         """Which values the model accepts, and what it makes of them."""
 
     @abstractmethod
@@ -119,35 +119,33 @@ class NaiveBayes(ClassifierMixin, Storable, metaclass=ABCMeta):
         shape = len(classes), batch.X.shape[1]
         parameters = self._checked_parameters(*shape)
         mode = earlier.mode if earlier else self._default_mode()
-        statistics = earlier.statistics if earlier else self._statistics.empty(*shape)
-        start = Fitted(parameters, classes, names, mode, statistics)
-        reading = self._reading(start)
+        unchanged = earlier and not differences(parameters, earlier.parameters)
+        reading = self._reading(parameters)
 
         def add(X: Matrix) -> None:
+            # A refused attempt leaves its sums half added, so each attempt starts afresh.
             rows = batch._replace(X=X)
-            if earlier and self._can_add_in_place(earlier, parameters, rows):
-                add_rows(statistics, rows, reading, accumulator=0, whole=True)
-                try:
-                    self._fitted = replace(start)  # drops the derived tables
-                    statistics.add_in_place(rows, reading)
-                finally:
-                    self._fitted = start  # and any that another thread derived meanwhile
-                return
-            # A refused first attempt leaves sums half added, so each attempt starts afresh.
-            fresh = copy.deepcopy(statistics) if earlier else self._statistics.empty(*shape)
-            fitted = replace(start, statistics=fresh)
+            if earlier and unchanged and earlier.statistics.can_add_in_place(rows):
+                return self._add_in_place(earlier, rows, reading)
+            sums = copy.deepcopy(earlier.statistics) if earlier else self._statistics.empty(*shape)
+            fitted = Fitted(parameters, classes, names, mode, sums)
             self._prepare(fitted)
             with np.errstate(over="ignore", invalid="ignore"):
-                fresh.add(rows, reading)
+                sums.add(rows, reading)
             self._check_statistics(fitted)
             self._fitted = fitted
 
         reading.apply(add, batch.X)
         return self
 
-    def _can_add_in_place(self, fitted: Fitted[Any], parameters: Parameters, rows: Batch) -> bool:
-        same = not differences(parameters, fitted.parameters)
-        return same and fitted.statistics.can_add_in_place(rows)
+    def _add_in_place(self, fitted: Fitted[Any], batch: Batch, reading: Reading) -> None:
+        """Check the batch, then add it in one kernel call, which neither fails nor stops."""
+        add_rows(fitted.statistics, batch, reading, accumulator=0, whole=True)
+        try:
+            self._fitted = replace(fitted)  # drops the derived tables
+            fitted.statistics.add_in_place(batch, reading)
+        finally:
+            self._fitted = replace(fitted)  # and any that another thread derived meanwhile
 
     # Prediction
 
@@ -196,7 +194,8 @@ class NaiveBayes(ClassifierMixin, Storable, metaclass=ABCMeta):
         if predictor is None:
             if not fitted.statistics.class_count.any():
                 raise ValueError("The model has no data yet: every sample_weight was zero.")
-            predictor = prediction.Predictor(self._reading(fitted), self._scorer(fitted))
+            reading = fitted.statistics.adapt(self._reading(fitted.parameters))
+            predictor = prediction.Predictor(reading, self._scorer(fitted))
             fitted.derived["predictor"] = predictor
         return predictor
 

@@ -50,7 +50,7 @@ class GaussianNB(NaiveBayes):
         smoothing = parameters.number(self.var_smoothing, "var_smoothing", least=0)
         return {"priors": priors, "var_smoothing": smoothing}
 
-    def _reading(self, fitted: Fitted[Moments]) -> Reading:
+    def _reading(self, chosen: Parameters) -> Reading:
         return Reading(type(self).__name__, is_finite, as_measurements)
 
     def _scorer(self, fitted: Fitted[Moments]) -> Scorer:

@@ -7,9 +7,9 @@ import numpy as np
 
 from mojolearn.kernels import threads
 from mojolearn.kernels.arithmetic import Array, row_sums
-from mojolearn.kernels.packing import lanes_for, pack
+from mojolearn.kernels.packing import pack
 from mojolearn.kernels.predicting import Scorer
-from mojolearn.kernels.scoring import Table, linear_scorer
+from mojolearn.kernels.scoring import Table, lanes_for, linear_scorer
 from mojolearn.kernels.tiles import aligned_zeros
 
 # Some columns of a (classes, columns) float64 table. Deriving a large table a slice at a time
@@ -61,7 +61,9 @@ def build_scorer(evidence: Evidence, prior: Array, width: int, has_values: bool)
 
 
 def _empty_table(dtype: type, n_scores: int, width: int, has_values: bool) -> Table:
-    lanes = lanes_for(n_scores, np.dtype(dtype).itemsize)
-    size = -(-n_scores // lanes) * lanes * (width + 1)  # with the null column
-    score = linear_scorer(dtype, lanes, has_values)
+    itemsize = np.dtype(dtype).itemsize
+    in_last_panel = (n_scores - 1) % (64 // itemsize) + 1
+    last_lanes = lanes_for(in_last_panel, itemsize)
+    size = (n_scores - in_last_panel + last_lanes) * (width + 1)  # with the null column
+    score = linear_scorer(dtype, last_lanes, has_values)
     return Table(score, aligned_zeros(size, dtype), width + 1, n_scores)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mojolearn.discrete import TextNB, alpha_of
+from mojolearn.inputs.parameters import Parameters
 from mojolearn.inputs.reading import Reading
 from mojolearn.kernels.arithmetic import Array, log, row_sums
 from mojolearn.kernels.domains import is_count
@@ -20,7 +21,7 @@ class CountingNB(TextNB):
 
     _statistics = Counts
 
-    def _reading(self, fitted: Fitted[Counts]) -> Reading:
+    def _reading(self, chosen: Parameters) -> Reading:
         return Reading(type(self).__name__, is_count, as_counts)
 
     def _log_shares(self, fitted: Fitted[Counts], counts: Columns, totals: Array) -> Columns:

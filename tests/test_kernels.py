@@ -3,7 +3,6 @@
 import ctypes
 import mmap
 import sys
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -13,6 +12,7 @@ from scipy import sparse
 
 import mojolearn
 import reference
+from benchmarks import costs
 from conformance.harness.bits import require_same_bits, snapshot
 from conformance.harness.data import generate, sample
 from mojolearn import prediction
@@ -115,12 +115,7 @@ def test_large_table_is_counted_by_groups_of_classes(n_threads):
 
 def peak_bytes(call):
     call()  # compiles, and allocates each thread's scratch memory
-    tracemalloc.start()
-    try:
-        result = call()
-        return tracemalloc.get_traced_memory()[1] - getattr(result, "nbytes", 0)
-    finally:
-        tracemalloc.stop()
+    return costs.peak_bytes(call)
 
 
 @pytest.mark.parametrize("layout", [np.asarray, np.asfortranarray, sparse.csr_array])

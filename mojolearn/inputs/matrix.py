@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
 Matrix = Any  # a 2-D ndarray, or CSR with contiguous arrays
+INDEX_DTYPES = {np.dtype(np.int32), np.dtype(np.int64)}
 
 
 def as_matrix(X: Any) -> Matrix:
@@ -20,7 +21,7 @@ def as_matrix(X: Any) -> Matrix:
         if X.ndim == 2 and X.size and _is_plain(X):
             return X
     elif sparse.issparse(X):
-        if X.ndim != 2 or 0 in X.shape:
+        if len(shape := X.shape) != 2 or 0 in shape:
             raise ValueError(f"X must be 2-D, with rows and features; its shape is {X.shape}.")
         return X if X.format == "csr" and _is_readable(X) else checked_csr(X)
     elif isinstance(X, np.ndarray):
@@ -102,7 +103,7 @@ def _is_readable(X: Any) -> bool:
         indptr.shape == (X.shape[0] + 1,)
         and data.shape == indices.shape == (data.size,)
         and indices.dtype == indptr.dtype
-        and indices.dtype in (np.int32, np.int64)
+        and indices.dtype in INDEX_DTYPES
         and data.flags.c_contiguous
         and indices.flags.c_contiguous
         and indptr.flags.c_contiguous

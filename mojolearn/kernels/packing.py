@@ -2,18 +2,11 @@
 
 import numpy as np
 
-from mojolearn.kernels.compiler import entry, inlined
+from mojolearn.kernels.compiler import entry
 from mojolearn.kernels.pointers import Doubles, view
-from mojolearn.kernels.scoring import Table
+from mojolearn.kernels.scoring import Table, lanes_for
 
 SMALLEST_FLOAT32 = 2.0**-126
-
-
-@inlined
-def lanes_for(n_scores: int, itemsize: int) -> int:
-    """The classes in one panel: 16, 32 or 64 bytes, so at most one cache line a column."""
-    size = n_scores * itemsize
-    return (16 if size <= 16 else 32 if size <= 32 else 64) // itemsize
 
 
 @entry
@@ -33,15 +26,15 @@ def pack(weights: Doubles, first: int, n: int, spare: Doubles, quick: Table, exa
             finite &= abs(weight) < np.inf
             low[j], high[j] = min(low[j], weight), max(high[j], weight)
 
-    lanes = lanes_for(n_classes, 8)
-    for panel in range(0, n_classes, lanes):
+    for panel in range(0, n_classes, 8):
+        lanes = lanes_for(n_classes - panel, 8)
         out = view(exact.numbers, np.float64) + (panel * exact.width + first * lanes)
         for j in range(n):
             for lane in range(min(lanes, n_classes - panel)):
                 out[j * lanes + lane] = weights[(panel + lane) * n + j]
 
-    lanes = lanes_for(n_classes + 1, 4)
-    for panel in range(0, n_classes + 1, lanes):
+    for panel in range(0, n_classes + 1, 16):
+        lanes = lanes_for(n_classes + 1 - panel, 4)
         narrow = view(quick.numbers, np.float32) + (panel * quick.width + first * lanes)
         for j in range(n):
             middle = (low[j] + high[j]) / 2

@@ -63,13 +63,13 @@ def _offset(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 
 def element_type(like: Any) -> Any:
-    """The type that a kernel names by a NumPy scalar type, or by a pointer to it."""
-    return like.dtype if isinstance(like, Pointer) else like.instance_type
+    """The type that a kernel names by a NumPy scalar type, a pointer to it, or a value of it."""
+    return like.dtype if isinstance(like, Pointer) else getattr(like, "instance_type", like)
 
 
 @intrinsic
 def view(typing: Any, source: Any, dtype: Any) -> Any:
-    """A pointer or an address, as a pointer to a NumPy scalar type or to what another points to."""
+    """A pointer or an address, as a pointer to the `element_type` of dtype."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         convert = builder.bitcast if isinstance(source, Pointer) else builder.inttoptr

@@ -50,49 +50,66 @@ def _add_product(chain: Any, weights: Any, values: Any, k: int) -> Any:
     return fma(weights, values[k], chain)
 
 
+@inlined
+def lanes_for(n_scores: int, itemsize: int) -> int:
+    """The lanes of a panel for up to so many scores: 16, 32 or 64 bytes, at most a cache line."""
+    size = n_scores * itemsize
+    return (16 if size <= 16 else 32 if size <= 32 else 64) // itemsize
+
+
 @stage
-def linear_scorer(dtype: Any, lanes: int, has_values: bool) -> Callable[..., int]:
-    """Sum value * weight over a row's terms. The table is (panels, width, lanes) of classes.
+def linear_scorer(dtype: Any, last_lanes: int, has_values: bool) -> Callable[..., int]:
+    """Sum value * weight over a row's terms. The table is panels of (width, lanes of classes)."""
+    add = _add_product if has_values else _add_weight
+    narrows = has_values and dtype is np.float32
+    lanes = 64 // np.dtype(dtype).itemsize
+
+    def score_linear(table: Table, tile: Tile, scores: Scores, count: int, stride: int) -> int:
+        n_terms = tile.stops[scores.picks[count - 1]] + 3 & -4
+        values = view(tile.spare, dtype) if narrows else view(tile.values, dtype)
+        if narrows:
+            for k in range(n_terms):
+                values[k] = tile.values[k]
+        last = (table.n_scores - 1) // lanes * lanes
+        ahead = upcoming_input(tile, (last // lanes + 1) * n_terms // 4)
+        work = table, tile, values, scores, count, stride
+        for first in range(0, last, lanes):
+            ahead = _score_panel(add, splat(dtype(0), lanes), first, work, ahead)
+        _score_panel(add, splat(dtype(0), last_lanes), last, work, ahead)
+        return 0
+
+    return score_linear
+
+
+@inlined
+def _score_panel(add: Any, zero: Any, first: int, work: Any, ahead: Any) -> tuple[Any, int]:
+    """Score as many classes, from `first`, as `zero` has lanes. Return how far prefetching got.
 
     Term k joins chain k % 4. Four chains hide the adder's latency and shorten the error bound,
     and the order depends on nothing but the row's own terms.
     """
-    add = _add_product if has_values else _add_weight
-    narrows = has_values and dtype is np.float32
-
-    def score_linear(table: Table, tile: Tile, scores: Scores, count: int, stride: int) -> int:
-        columns = tile.columns
-        values = view(tile.spare, dtype) if narrows else view(tile.values, dtype)
-        if narrows:
-            for k in range(tile.stops[scores.picks[count - 1]] + 3 & -4):
-                values[k] = tile.values[k]
-        n_steps = (table.n_scores + lanes - 1) // lanes * (tile.stops[scores.picks[count - 1]] // 4)
-        upcoming, pace = upcoming_input(tile, n_steps)
-        is_large = table.width > CACHED_COLUMNS
-        for first_class in range(0, table.n_scores, lanes):
-            panel = view(table.numbers, dtype) + first_class * table.width
-            for pick in range(count):
-                r = scores.picks[pick]
-                k, stop = tile.starts[r], tile.stops[r]
-                total = splat(0.0, lanes)
-                while k < stop:
-                    a = b = c = d = splat(dtype(0), lanes)
-                    run_end = min(k + RUN, stop)
-                    while k < run_end:
-                        a = add(a, load(panel + lanes * columns[k], lanes), values, k)
-                        b = add(b, load(panel + lanes * columns[k + 1], lanes), values, k + 1)
-                        c = add(c, load(panel + lanes * columns[k + 2], lanes), values, k + 2)
-                        d = add(d, load(panel + lanes * columns[k + 3], lanes), values, k + 3)
-                        if is_large:
-                            for ahead in range(4):
-                                prefetch(panel + lanes * columns[k + LOOKAHEAD + ahead])
-                        prefetch(upcoming)
-                        upcoming, k = upcoming + pace, k + 4
-                    total += convert((a + b) + (c + d), np.float64)
-                scatter(scores.values + (first_class * stride + r), stride, total)
-        return 0
-
-    return score_linear
+    (table, tile, values, scores, count, stride), (upcoming, pace) = work, ahead
+    panel, columns = view(table.numbers, values) + first * table.width, tile.columns
+    weights = view(panel, zero)  # one vector for each column; tables are aligned for it
+    for pick in range(count):
+        r = scores.picks[pick]
+        k, stop, total = tile.starts[r], tile.stops[r], convert(zero, np.float64)
+        while k < stop:
+            a = b = c = d = zero
+            run_end = min(k + RUN, stop)
+            while k < run_end:
+                a = add(a, weights[columns[k]], values, k)
+                b = add(b, weights[columns[k + 1]], values, k + 1)
+                c = add(c, weights[columns[k + 2]], values, k + 2)
+                d = add(d, weights[columns[k + 3]], values, k + 3)
+                if table.width > CACHED_COLUMNS:
+                    for i in range(4):
+                        prefetch(weights + columns[k + LOOKAHEAD + i])
+                prefetch(upcoming)
+                upcoming, k = upcoming + pace, k + 4
+            total += convert((a + b) + (c + d), np.float64)
+        scatter(scores.values + (first * stride + r), stride, total)
+    return upcoming, pace
 
 
 @inlined

@@ -51,6 +51,10 @@ class Statistics(ABC):
     def make_room_for(self, other: Self) -> None:  # noqa: B027
         """Grow to hold whatever the other holds."""
 
+    def adapt(self, reading: Reading) -> Reading:
+        """The reading whose terms are columns of these statistics."""
+        return reading
+
     def can_add_in_place(self, batch: Batch) -> bool:
         """Whether the batch is small, cannot overflow, and no one else sees these arrays."""
         return False

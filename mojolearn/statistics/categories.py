@@ -65,6 +65,9 @@ class Categories(Counts):
     def make_room_for(self, other: Self) -> None:
         self.reserve(other.n_categories)
 
+    def adapt(self, reading: Reading) -> Reading:
+        return replace(reading, offsets=self.offsets)
+
     def can_add_in_place(self, batch: Batch) -> bool:
         return False
 
@@ -72,7 +75,7 @@ class Categories(Counts):
         largest = _LargestCodes.empty(len(self.class_count), self.n_features)
         add_rows(largest, batch, replace(reading, row_format=as_measurements), maximiser())
         self.reserve(largest.feature_count.max(axis=0) + 1)
-        super().add(batch, replace(reading, offsets=self.offsets))
+        super().add(batch, self.adapt(reading))
 
     def absorb(self, other: Self, labels: NDArray[np.int64]) -> None:
         self.make_room_for(other)

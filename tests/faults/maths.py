@@ -21,8 +21,8 @@ def with_statistics(fitted, **changed):
 class ThresholdIncluded(Wrapped):
     """>= for > at a positive threshold"""
 
-    def _reading(self, fitted):
-        reading = super()._reading(fitted)
+    def _reading(self, chosen):
+        reading = super()._reading(chosen)
         return replace(reading, threshold=reading.threshold * (1 - 1e-7))
 
 
