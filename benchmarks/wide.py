@@ -1,5 +1,6 @@
 """Every method of every model, on inputs of many kinds, against the fastest peer."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -121,5 +122,7 @@ def measure(selected: Callable[[str], bool]) -> Iterator[dict[str, Any]]:
 def _ratio(contest: Contest, operation: str) -> str:
     times = contest.time(operation)
     ratio = times.fastest_peer / times.ours
-    text = f"{ratio:.1f}" + ("°" if times.fastest_peer < times.sklearn else "")
+    text = f"{math.floor(10 * ratio) / 10:.1f}" + (
+        "°" if times.fastest_peer < times.sklearn else ""
+    )
     return text if ratio >= AIM else f"**{text}**"

@@ -58,14 +58,18 @@ def test_joblib_workers_fit_in_the_senders_mode(kind):
     assert built_there == [os.environ.get("MOJOLEARN_NUMERIC_MODE", "identical")]
 
 
-def test_thread_count_has_an_order_of_precedence(monkeypatch):
-    monkeypatch.delenv("MOJOLEARN_NUM_THREADS", raising=False)
-    monkeypatch.setenv("OMP_NUM_THREADS", "5,2")
-    assert mojolearn.num_threads() == 5
-    monkeypatch.setenv("MOJOLEARN_NUM_THREADS", "7")
-    assert mojolearn.num_threads() == 7
+def test_thread_count_has_an_order_of_precedence(python):
+    script = """
+    import os, mojolearn
+    print(mojolearn.num_threads())
+    os.environ["OMP_NUM_THREADS"] = "1"  # as starting a Dask cluster does
+    print(mojolearn.num_threads())
+    os.environ["MOJOLEARN_NUM_THREADS"] = "7"
+    print(mojolearn.num_threads())
     mojolearn.set_num_threads(3)
-    assert mojolearn.num_threads() == 3
+    print(mojolearn.num_threads())
+    """
+    assert python(script, OMP_NUM_THREADS="5,2").split() == ["5", "5", "7", "3"]
     for bad in (0, 2.5, "2"):
         with pytest.raises(ValueError, match="threads"):
             mojolearn.set_num_threads(bad)

@@ -18,6 +18,8 @@ MOST_THREADS = 1024
 WORK_PER_THREAD = 1 << 18  # values; waking a thread for fewer costs more than it saves
 WORK_PER_STEP = 1 << 23  # values; a few milliseconds, so that Ctrl-C is seen promptly
 
+# Read once, as OpenMP does: starting a Dask cluster sets it to 1 in the client's process too.
+_OPENMP_THREADS = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
 _chosen: int | None = None
 _pool: ThreadPoolExecutor
 
@@ -26,15 +28,14 @@ def num_threads() -> int:
     """Return the number of threads that one call may use.
 
     It is the value given to `set_num_threads`, else ``MOJOLEARN_NUM_THREADS``, else
-    ``OMP_NUM_THREADS``, else the number of CPUs available to this process.
+    ``OMP_NUM_THREADS`` as it was at import, else the number of available CPUs.
     """
     if _chosen:
         return _chosen
     if own := os.environ.get("MOJOLEARN_NUM_THREADS", "").strip():
         return _checked(int(own) if own.isdecimal() else own, "MOJOLEARN_NUM_THREADS")
-    outermost = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    if outermost.isdecimal() and int(outermost) > 0:
-        return min(int(outermost), MOST_THREADS)
+    if _OPENMP_THREADS.isdecimal() and int(_OPENMP_THREADS) > 0:
+        return min(int(_OPENMP_THREADS), MOST_THREADS)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
