@@ -32,7 +32,9 @@ def add_options(parser: pytest.Parser) -> None:
 def is_whole_suite(config: pytest.Config) -> bool:
     """Whether every test file is collected."""
     here, chosen = config.invocation_params.dir, config.option
-    if chosen.ignore or chosen.ignore_glob or getattr(chosen, "lf", False):
+    ignored = [(here / path).resolve() for path in chosen.ignore or []]
+    skips_files = any(path.is_relative_to(SUITE) for path in ignored) or chosen.ignore_glob
+    if skips_files or getattr(chosen, "lf", False):
         return False
     return any(SUITE.is_relative_to((here / path).resolve()) for path in config.args)
 
