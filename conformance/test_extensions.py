@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn import naive_bayes
+from sklearn.datasets import load_breast_cancer
 
 import reference
 from conformance.harness.bits import require_same_bits, snapshot
@@ -155,6 +156,19 @@ def test_imported_gaussian_keeps_its_batch_dependent_variances(subject, model):
     imported = subject.module.from_sklearn(theirs)
     np.testing.assert_allclose(imported.var_, theirs.var_, rtol=1e-12)
     np.testing.assert_allclose(imported.predict_proba(X), theirs.predict_proba(X), atol=1e-6)
+
+
+@exchanges
+@pytest.mark.models("GaussianNB")
+@pytest.mark.clause("SWAP-1")
+@pytest.mark.parametrize("last_batch", [1, 30])
+def test_imported_gaussian_is_not_smoothed_twice(subject, model, last_batch):
+    X, y = load_breast_cancer(return_X_y=True)  # epsilon is most of its smallest variances
+    early, late = slice(500 - last_batch), slice(500 - last_batch, 500)
+    theirs = naive_bayes.GaussianNB().fit(X[early], y[early]).partial_fit(X[late], y[late])
+    imported = subject.module.from_sklearn(theirs).partial_fit(X[500:], y[500:])
+    # scikit-learn's batches have blurred var_ for good, by about a percent here.
+    np.testing.assert_allclose(imported.var_, subject.make(model).fit(X, y).var_, rtol=0.02)
 
 
 @exchanges

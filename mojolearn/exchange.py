@@ -1,6 +1,7 @@
 """Carry fitted models to and from scikit-learn, with their statistics."""
 
 import copy
+import math
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,12 @@ from mojolearn.complement import ComplementNB
 from mojolearn.discrete import DiscreteNB
 from mojolearn.estimator import NaiveBayes
 from mojolearn.gaussian import GaussianNB
-from mojolearn.inputs import labels
+from mojolearn.inputs import labels, parameters
 from mojolearn.kernels.arithmetic import Array
 from mojolearn.linear import ALL
 from mojolearn.multinomial import MultinomialNB
 from mojolearn.state import Fitted
+from mojolearn.statistics.moments import Moments
 
 MODELS = (BernoulliNB, CategoricalNB, ComplementNB, GaussianNB, MultinomialNB)
 COUNTERPARTS: dict[Any, Any] = {ours: getattr(naive_bayes, ours.__name__) for ours in MODELS}
@@ -61,8 +63,8 @@ def _imported(ours: NaiveBayes, theirs: Any) -> NaiveBayes:
     shape = len(theirs.classes_), theirs.n_features_in_
     statistics = ours._statistics.from_plain(_statistics_of(theirs), *shape)
     names = copy.deepcopy(getattr(theirs, "feature_names_in_", None))
-    parameters = ours._checked_parameters(*shape)
-    ours._fitted = fitted = Fitted(parameters, classes, names, ours._default_mode(), statistics)
+    checked = ours._checked_parameters(*shape)
+    ours._fitted = fitted = Fitted(checked, classes, names, ours._default_mode(), statistics)
     ours._check_statistics(fitted)
     for name, table in _derived_tables(ours).items():
         their_table = np.hstack(getattr(theirs, name)).ravel()
@@ -77,17 +79,11 @@ def _imported(ours: NaiveBayes, theirs: Any) -> NaiveBayes:
 def _statistics_of(model: Any) -> dict[str, Any]:
     class_count = _amounts(model.class_count_, "class_count_")
     if type(model) is naive_bayes.GaussianNB:
-        seen, variance = class_count[:, None] > 0, _amounts(model.var_, "var_")
-        # Its epsilon comes from its last batch, and may be more than var_ really holds.
-        epsilon = float(variance.min(where=seen, initial=model.epsilon_))
-        mean = np.array(model.theta_, np.float64)
-        return {
-            "class_count": class_count,
-            "mean": mean,
-            "mean_residue": np.zeros(mean.shape),
-            "variance": (variance - epsilon) * seen,
-            "inherited_epsilon": epsilon,
-        }
+        mean, variance = np.array(model.theta_, np.float64), _amounts(model.var_, "var_")
+        moments = {"class_count": class_count, "mean": mean, "mean_residue": np.zeros(mean.shape)}
+        epsilon = _epsilon_within(model, moments | {"variance": variance})
+        unsmoothed = (variance - epsilon) * (class_count[:, None] > 0)
+        return moments | {"variance": unsmoothed, "inherited_epsilon": epsilon}
     if type(model) is naive_bayes.CategoricalNB:
         return {
             "class_count": class_count,
@@ -103,6 +99,20 @@ def _statistics_of(model: Any) -> dict[str, Any]:
         lightest = float(weights.min(where=weights > 0, initial=np.inf))
         return {"class_count": class_count, "feature_count": counts, "lightest": lightest}
     return {"class_count": class_count, "feature_count": counts}
+
+
+def _epsilon_within(model: Any, smoothed: dict[str, Array]) -> float:
+    """How much of `var_` is smoothing.
+
+    After batches it holds a blend of their epsilons, and `epsilon_` tells only the last. The
+    epsilon of all the data is near that blend, and is what further training will put back.
+    """
+    moments = Moments.from_plain(smoothed, len(model.classes_), model.n_features_in_)
+    smoothing = parameters.number(model.var_smoothing, "var_smoothing", least=0)
+    epsilon = moments.overall_variance().max() * smoothing / (1 + smoothing)
+    if math.isclose(epsilon, model.epsilon_, rel_tol=SKLEARN_ROUNDING):
+        epsilon = model.epsilon_
+    return float(moments.variance[moments.class_count > 0].min(initial=epsilon))
 
 
 def _amounts(values: Any, name: str) -> Array:
