@@ -7,11 +7,13 @@ statistics travel, and the result does not depend on the scheduler or the number
 import contextlib
 import copy
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import dask
 import dask.array as da
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 
 from mojolearn import prediction
@@ -42,8 +44,7 @@ def fit(estimator: Model, X: Any, y: Any, sample_weight: Any = None) -> Model:
     estimator
         An ordinary fitted model.
     """
-    if not isinstance(estimator, NaiveBayes):
-        raise TypeError(f"estimator must be a mojolearn estimator, not {type(estimator)}.")
+    _require_ours(estimator, "estimator")
     X = _in_whole_rows(X)
     # A partition may lack classes, so priors wait until all the classes are known.
     template = clone(estimator).set_params(**{estimator._prior_parameter: None})
@@ -66,14 +67,21 @@ def fit(estimator: Model, X: Any, y: Any, sample_weight: Any = None) -> Model:
 
 
 def predict(model: NaiveBayes, X: Any) -> Any:
-    """Return the model's labels for a Dask array or DataFrame X, as a lazy Dask array."""
-    return _map_rows(model, "predict", X, model.classes_[:0])
+    """Return the model's labels, lazily: a Dask array for an array X, a Series for a DataFrame.
+
+    A Series has X's index, since Dask does not promise the order of a frame's rows.
+    """
+    return _map_rows(model, "predict", X)
 
 
 def predict_proba(model: NaiveBayes, X: Any) -> Any:
-    """Return the model's probabilities for a Dask array or DataFrame X, as a lazy Dask array."""
-    dtype = prediction.PROBABILITIES[model.numeric_mode_].dtype
-    return _map_rows(model, "predict_proba", X, np.empty((0, len(model.classes_)), dtype))
+    """Return the model's probabilities, lazily: a Dask array, or a DataFrame with X's index."""
+    return _map_rows(model, "predict_proba", X)
+
+
+def _require_ours(model: Any, name: str) -> None:
+    if not isinstance(model, NaiveBayes):
+        raise TypeError(f"{name} must be from mojolearn, not {type(model)}; see from_sklearn.")
 
 
 @contextlib.contextmanager
@@ -110,12 +118,16 @@ def _merge_fitted(*models: Model | None) -> Model | None:
     return merge(fitted) if fitted else None
 
 
-def _map_rows(model: NaiveBayes, method: str, X: Any, empty: Any) -> Any:
-    X = _in_whole_rows(X)
+def _map_rows(model: NaiveBayes, method: str, X: Any) -> Any:
+    _require_ours(model, "model")
+    X, empty = _in_whole_rows(X), _no_rows(model, method)
     shared = dask.delayed(copy.copy(model), traverse=False)  # the model as it is now, for all tasks
+    if not isinstance(X, da.Array):
+        meta = _indexed(empty, X._meta.index, model)
+        return X.map_partitions(_predict_frame, shared, method, meta=meta)
     blocks = [
         da.from_delayed(
-            dask.delayed(_predict_partition)(shared, method, number, part, empty),
+            dask.delayed(_predict_block)(part, shared, method, number),
             shape=(size, *empty.shape[1:]),
             meta=empty,
         )
@@ -124,9 +136,26 @@ def _map_rows(model: NaiveBayes, method: str, X: Any, empty: Any) -> Any:
     return da.concatenate(blocks)
 
 
-def _predict_partition(model: NaiveBayes, method: str, number: int, X: Any, empty: Any) -> Any:
+def _predict_block(X: Any, model: NaiveBayes, method: str, number: int) -> Any:
     with _in_partition(number):
-        return getattr(model, method)(X) if X.shape[0] else empty
+        return getattr(model, method)(X) if X.shape[0] else _no_rows(model, method)
+
+
+def _predict_frame(X: Any, model: NaiveBayes, method: str, partition_info: Any = None) -> Any:
+    result = _predict_block(X, model, method, partition_info["number"])
+    return _indexed(result, X.index, model)
+
+
+def _no_rows(model: NaiveBayes, method: str) -> Any:
+    if method == "predict":
+        return model.classes_[:0]
+    return np.empty((0, len(model.classes_)), prediction.PROBABILITIES[model.numeric_mode_].dtype)
+
+
+def _indexed(result: Any, index: Any, model: NaiveBayes) -> Any:
+    if result.ndim == 1:
+        return pd.Series(result, index)
+    return pd.DataFrame(result, index, model.classes_)
 
 
 def _in_whole_rows(X: Any) -> Any:
@@ -151,7 +180,8 @@ def _aligned(column: Any, X: Any, name: str) -> list[Any]:
     if column is None or np.isscalar(column):
         return [column] * len(sizes)
     if not dask.is_dask_collection(column):
-        column = labels.as_vector(column, name)
+        if not isinstance(column, pd.Series):  # whose index can show a mismatch
+            column = labels.as_vector(column, name)
         sizes = _measured_sizes(X)
     elif not np.isnan(sizes).any() and np.isnan(_sizes(column)).any():
         column = column if isinstance(column, da.Array) else column.to_dask_array()
@@ -171,7 +201,8 @@ def _aligned(column: Any, X: Any, name: str) -> list[Any]:
         raise ValueError(f"X has {sum(sizes)} rows and {name} has {len(column)}.")
     if isinstance(column, da.Array):
         return _partitions(column.rechunk((sizes, *column.shape[1:])))
-    return np.split(column, np.cumsum(sizes)[:-1].astype(int))
+    bounds = np.cumsum([0, *sizes], dtype=int)
+    return [getattr(column, "iloc", column)[first:last] for first, last in pairwise(bounds)]
 
 
 def _measured_sizes(X: Any) -> tuple[float, ...]:

@@ -59,8 +59,32 @@ def test_partition_faults_are_located():
         mojolearn.dask.fit(estimator, da.from_array(X, (50, -1)), ["a", np.nan] * 100)
     frame = dd.from_pandas(pd.DataFrame(X), npartitions=2)
     backwards = dd.from_pandas(pd.Series(Y), npartitions=2).map_partitions(lambda y: y[::-1])
-    with pytest.raises(ValueError, match="different orders"):
-        mojolearn.dask.fit(estimator, frame, backwards)
+    for y in (backwards, backwards.compute()):
+        with pytest.raises(ValueError, match="different orders"):
+            mojolearn.dask.fit(estimator, frame, y)
+    fitted, spoiled_frame = (
+        estimator.fit(X, Y),
+        dd.from_pandas(pd.DataFrame(spoiled), npartitions=4),
+    )
+    with pytest.raises(ValueError, match=r"partition 1.*row 7, column 2"):
+        mojolearn.dask.predict(fitted, spoiled_frame).compute()
+    with pytest.raises(TypeError, match="from_sklearn"):
+        mojolearn.dask.predict_proba(fitted.to_sklearn(), frame)
+
+
+def test_predictions_stay_with_their_rows_after_a_shuffle():
+    frame = pd.DataFrame(X).add_prefix("f")
+    model = mojolearn.MultinomialNB().fit(frame, np.array(["a", "b", "c"])[Y])
+    lazy = dd.from_pandas(frame, npartitions=5).sort_values("f0")
+    labelled = lazy.assign(label=mojolearn.dask.predict(model, lazy)).compute().sort_index()
+    assert labelled["label"].tolist() == model.predict(frame).tolist()
+    proba = mojolearn.dask.predict_proba(model, lazy)
+    np.testing.assert_array_equal(
+        proba.compute().sort_index(), model.predict_proba(frame), strict=True
+    )
+    np.testing.assert_array_equal(
+        proba["b"].compute().sort_index(), model.predict_proba(frame)[:, 1]
+    )
 
 
 def test_lazy_prediction_uses_the_model_as_it_was():
