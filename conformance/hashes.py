@@ -14,7 +14,7 @@ import numpy as np
 from conformance.harness.bits import snapshot
 from conformance.harness.subjects import Subject
 
-SHAPES = {"small": (67, 21, 3), "many classes": (300, 45, 19), "large": (9001, 133, 5)}
+SHAPES = {"small": (67, 21, 3), "many_classes": (300, 45, 19), "large": (9001, 133, 5)}
 
 
 def scrambled(count: int, salt: int) -> Any:

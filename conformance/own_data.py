@@ -1,5 +1,6 @@
 """The suite's comparison, on a user's estimator and data."""
 
+import math
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
@@ -60,7 +61,8 @@ def agreement(
         raise TypeError(f"estimator must be one of {', '.join(MODELS)}; got {type(estimator)}.")
     if precision not in (None, "float32", "float64"):
         raise ValueError(f"precision must be 'float32' or 'float64'; got {precision!r}.")
-    model, parameters = names[0], estimator.get_params()
+    model, known = names[0], getattr(naive_bayes, names[0])().get_params()
+    parameters = {name: value for name, value in estimator.get_params().items() if name in known}
     X_test = X if X_test is None else X_test
     train, test = _as_array(X, "X"), _as_array(X_test, "X_test")
     tested = clone(estimator).fit(X, y, sample_weight=sample_weight)
@@ -106,13 +108,20 @@ def agreement(
 
 
 def _as_array(X: Any, name: str) -> Any:
-    array = check_array(X, accept_sparse="csr", ensure_all_finite=False, input_name=name)
-    if array.shape[0] * array.shape[1] > MOST_CELLS:
+    if math.prod(shape := np.shape(X)) > MOST_CELLS:
         raise ValueError(
-            f"{name} has shape {array.shape}, and the limit is {MOST_CELLS:,} cells because the "
+            f"{name} has shape {shape}, and the limit is {MOST_CELLS:,} cells because the "
             "reference is dense. Pass a sample of the rows."
         )
-    return array
+    if hasattr(X, "columns") and not _is_sparse_frame(X):
+        # Column by column, since scikit-learn would widen Float32 across a threshold.
+        X = np.column_stack([np.asarray(_safe_indexing(X, j, axis=1)) for j in range(shape[1])])
+    X = np.asarray(X) if isinstance(X, np.matrix) else X
+    return check_array(X, accept_sparse="csr", ensure_all_finite=False, input_name=name)
+
+
+def _is_sparse_frame(X: Any) -> bool:
+    return hasattr(X, "sparse") and all(dtype.fill_value == 0 for dtype in X.dtypes)
 
 
 def _slices(X: Any, n_classes: int) -> Iterator[slice]:

@@ -80,6 +80,7 @@ def main(arguments: list[str] | None = None) -> None:
         parser.error(f"no case matches {options.cases!r}")
     vectors = [vector(case, options.precision) for case in chosen]
     content = {"format": FORMAT, "precision": options.precision, "vectors": vectors}
+    options.output.parent.mkdir(parents=True, exist_ok=True)
     options.output.write_text(json.dumps(content, allow_nan=False), encoding="utf-8")
     print(f"Wrote {len(vectors)} vectors to {options.output}")
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,6 +10,8 @@ import pytest
 import reference
 from conformance import find_case, vectors
 from conformance.harness.deviations import read_deviations
+from conformance.harness.options import is_whole_suite
+from conformance.harness.spec import SUITE
 
 WRONG = """
 from reference import multinomial
@@ -74,6 +77,29 @@ def test_deviation_excuses_only_its_own_clause(judge):
     listed = '[[deviation]]\nclause = "IN-2"\nreason = "dense only"\n'
     _, result = judge(ONE_CASE, status=1, deviations=listed)
     assert "PRED-1" in result["failures"][0]["at_stake"]
+
+
+def test_deviation_may_name_a_test_as_pytest_prints_it(judge):
+    name = "test_agrees[wrong-MultinomialNB-5x9x2]"
+    judge(name, status=0, deviations=f'[[deviation]]\ncase = "{name}"\nreason = "rounds down"\n')
+
+
+def test_module_that_cannot_be_imported_is_a_usage_error(python, tmp_path):
+    (tmp_path / "broken.py").write_text("class")
+    options = "--implementation", "broken", "--precision", "float64"
+    assert "Importing broken raised SyntaxError" in python("-m", "conformance", *options, status=4)
+
+
+def test_only_files_ignored_within_the_suite_make_a_run_partial():
+    def is_whole(ignored):
+        option = SimpleNamespace(ignore=[ignored], ignore_glob=None)
+        here = SimpleNamespace(dir=SUITE.parent)
+        return is_whole_suite(
+            SimpleNamespace(invocation_params=here, option=option, args=["conformance"])
+        )
+
+    assert is_whole("tests/faults")
+    assert not is_whole("conformance/test_input.py")
 
 
 def test_onnx_runtime_can_be_judged(python, tmp_path):

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from markdown_it import MarkdownIt
 from scipy import sparse
@@ -25,8 +26,34 @@ def test_ours_may_be_swapped_in(kind, form, monkeypatch):
     assert {row["labels"] for row in report.result["quantities"]} == {0, 200}
 
 
-def test_cast_for_scikit_learn_moves_no_value_across_the_threshold():
-    assert agreement(mojolearn.BernoulliNB(binarize=0.1), np.float32(X / 10), Y).passed
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+@pytest.mark.parametrize(
+    "form",
+    [
+        np.float32,
+        np.asmatrix,
+        np.ndarray.tolist,
+        lambda X: pl.DataFrame(np.float32(X)),
+        lambda X: pd.DataFrame(X, dtype="Float32"),
+        lambda X: pd.DataFrame(X).astype("Sparse[float]"),
+        lambda X: pd.DataFrame(X).astype(pd.SparseDtype("float32", 0)),
+    ],
+)
+def test_no_conversion_moves_a_value_across_the_threshold(form):
+    assert agreement(mojolearn.BernoulliNB(binarize=0.1), form(X / 10), Y)
+
+
+def test_subclass_may_have_parameters_of_its_own():
+    class Scaled(mojolearn.MultinomialNB):
+        def __init__(self, alpha=1.0, factor=1.0):
+            super().__init__(alpha=alpha)
+            self.factor = factor
+
+        def predict_proba(self, X):
+            return super().predict_proba(X) * self.factor
+
+    assert agreement(Scaled(alpha=3), X, Y)
+    assert not agreement(Scaled(alpha=3, factor=0.99), X, Y)
 
 
 def test_departure_is_laid_at_the_right_door():

@@ -45,8 +45,7 @@ class Test:
     @property
     def name(self) -> str:
         """The name that deviations match: the test's, without the subject."""
-        prefix = f"[{self.subject.name}" if self.subject else "["
-        return self.item.name.replace(prefix + "-", "[", 1).replace(prefix + "]", "", 1)
+        return self.subject.left_out_of(self.item.name) if self.subject else self.item.name
 
     def deviations(self, clauses: tuple[str, ...]) -> list[Deviation]:
         listed, name = self.subject.deviations if self.subject else (), self.name

@@ -5,7 +5,7 @@ import importlib.util
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -39,6 +39,10 @@ class Subject:
     @property
     def models(self) -> list[str]:
         return [model for model in MODELS if hasattr(self.module, model)]
+
+    def left_out_of(self, test: str) -> str:
+        """A test's name without this subject's."""
+        return test.replace(f"[{self.name}-", "[", 1).replace(f"[{self.name}]", "", 1)
 
     def make(self, model: str, **parameters: Any) -> Any:
         return getattr(self.module, model)(**parameters)
@@ -75,12 +79,23 @@ def load(
     module_name: str, precision: str, deviations: Path | None = None, hashes: Path | None = None
 ) -> list[Subject]:
     """One subject for each numeric mode that the module accepts, or one if it has no modes."""
-    module = importlib.import_module(module_name)
+    try:
+        module = importlib.import_module(module_name)
+    except Exception as error:
+        raise ImportError(f"Importing {module_name} raised {error!r}.") from error
     if not any(hasattr(module, model) for model in MODELS):
         raise ValueError(f"{module_name} has none of the classes {', '.join(MODELS)}.")
     listed = read_deviations(deviations, version_of(module_name)) if deviations else ()
     modes: list[str | None] = [mode for mode in MODES if _accepts(module, mode)]
-    return [Subject(module_name, precision, mode, listed, hashes) for mode in modes or [None]]
+    subjects = [Subject(module_name, precision, mode, hashes=hashes) for mode in modes or [None]]
+    return [
+        replace(s, deviations=tuple(_as_matched(s, entry) for entry in listed)) for s in subjects
+    ]
+
+
+def _as_matched(subject: Subject, entry: Deviation) -> Deviation:
+    """A test's name may be pasted as pytest prints it."""
+    return replace(entry, cases=tuple(map(subject.left_out_of, entry.cases)))
 
 
 def _accepts(module: ModuleType, mode: str) -> bool:

@@ -19,7 +19,7 @@ FORMAT = 1
 class Report:
     """The outcome of a conformance run or of `agreement`.
 
-    It prints as a short summary and shows as a page in a notebook.
+    It prints as a short summary and shows as a page in a notebook. It is true if it `passed`.
 
     Attributes
     ----------
@@ -37,6 +37,9 @@ class Report:
     def passed(self) -> bool:
         """Whether everything ran and nothing failed."""
         return bool(self.result["complete"] and not self.result["failed"])
+
+    def __bool__(self) -> bool:
+        return self.passed
 
     def save(self, path: str | PathLike[str]) -> Path:
         """Write the report as .html, .json or .md (pictures go beside it); return the path."""
@@ -64,7 +67,7 @@ class Report:
             lines.append(f"{subject['name']}: {subject['verdict']} ({counts or 'nothing ran'})")
         for entry in self.result["deviations"]:
             if entry["stale"]:
-                lines.append(f"Stale deviation {entry['id']}: nothing that it covers fails.")
+                lines.append(f"Stale deviation {entry['id']}: it matches no test that fails.")
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
