@@ -1,7 +1,10 @@
 """Corners of input conversion that the specification leaves to us."""
 
+import datetime
+
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from scipy import sparse
 
@@ -53,3 +56,20 @@ def test_unusual_bad_values_get_a_clear_error():
     for bad, message in [(lil, "broken"), (beyond_float64, "infinity"), (with_na, "NaN")]:
         with pytest.raises(ValueError, match=message):
             GaussianNB().fit(bad, [0, 1, 2])
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("number", [1, 1.5])
+@pytest.mark.parametrize("value", ["red", datetime.date(2020, 1, 1), datetime.datetime(2020, 1, 1)])
+def test_column_that_is_not_numeric_is_located(frame, number, value):
+    with pytest.raises((TypeError, ValueError), match="row 0, column 1, which is not a number"):
+        GaussianNB().fit(frame({"a": [number] * 2, "b": [value] * 2}), [0, 1])
+
+
+@pytest.mark.parametrize("row", [0, 2])
+def test_missing_label_or_weight_is_located(row):
+    present = np.arange(3) != row
+    with pytest.raises(ValueError, match=f"y has nan at row {row}"):
+        GaussianNB().fit(X, pd.Series(["a", "b", "c"]).where(present))
+    with pytest.raises(ValueError, match=f"has nan at row {row}"):
+        GaussianNB().fit(X, [0, 1, 2], pd.Series([True] * 3, dtype="boolean").where(present))

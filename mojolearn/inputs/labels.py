@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
-from mojolearn.inputs.matrix import refuse_masked
+from mojolearn.inputs.arrays import refuse_masked
 from mojolearn.kernels.labels import TABLE_SIZE, offsets_from
 
 Labels = NDArray[Any]
@@ -128,7 +128,8 @@ def _encode_objects(labels: Labels, name: str) -> tuple[Labels, Codes]:
         index = {label: i for i, label in enumerate(sorted(distinct))}
         codes = np.fromiter(map(index.__getitem__, values), np.int32, len(values))
         return np.array(list(index), dtype=object), codes
-    expected = str if isinstance(values[0], str) else numbers.Real | np.bool_
+    has_strings = any(isinstance(label, str) for label in distinct)
+    expected = str if has_strings else numbers.Real | np.bool_
     for row, label in enumerate(values):
         if not isinstance(label, expected):
             raise ValueError(

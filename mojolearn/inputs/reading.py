@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from mojolearn.inputs.matrix import Matrix, checked_csr, summable
+from mojolearn.inputs.matrix import Matrix
+from mojolearn.inputs.sparse import checked_csr, summable
 from mojolearn.kernels import domains, reading
 from mojolearn.kernels.sorting import sorter
 from mojolearn.kernels.sparse_reading import sparse_reader
