@@ -63,9 +63,8 @@ class Predictor(NamedTuple):
 
     def _fill(self, source: Source, output: Output, out: Any, first: int, last: int) -> int:
         tile = tiles.at_least(source.tile_size)
-        # A scorer writes whole vectors of up to 16 classes.
-        room = (self.scorer.n_classes + 17) * score_stride(source.tile_rows)
-        scores = score_buffers.at_least(room)
+        n_blocks = (source.tile_rows + 7) // 8
+        scores = score_buffers.at_least(n_blocks * score_stride(self.scorer.n_classes))
         status = predict(source, self.scorer, output, out, tile, scores, first, last)
         if status == REFUSED:
             raise RefusedError

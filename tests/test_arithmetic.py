@@ -12,16 +12,17 @@ from mojolearn.kernels.pointers import Doubles
 RNG = np.random.default_rng(0)
 
 
-def exp_and_log1p(values: Doubles, n: int, exps: Doubles, log1ps: Doubles) -> None:
+def exp_and_log1p(values: Doubles, n: int, out: Doubles) -> None:
     for i in range(n):
-        exps[i] = arithmetic.scalar_exp(-values[i])
-        log1ps[i] = arithmetic.scalar_log1p(values[i])
+        out[i] = arithmetic.exp(-values[i], arithmetic.EXP_SERIES)
+        out[n + i] = arithmetic.exp(-values[i], arithmetic.SHORT_EXP_SERIES)
+        out[2 * n + i] = arithmetic.scalar_log1p(values[i])
 
 
 def apply_scalars(values):
-    exps, log1ps = np.empty((2, len(values)))
-    entry(exp_and_log1p)(values, len(values), exps, log1ps)
-    return exps, log1ps
+    out = np.empty((3, len(values)))
+    entry(exp_and_log1p)(values, len(values), out)
+    return out
 
 
 def worst_ulps(found, function, values):
@@ -39,10 +40,11 @@ def test_log_is_within_two_ulps():
 
 def test_exp_and_log1p_are_within_two_ulps():
     values = np.concatenate([RNG.uniform(0, 707, 3000), 10 ** RNG.uniform(-300, 1, 3000)])
-    exps, log1ps = apply_scalars(values)
+    exps, short_exps, log1ps = apply_scalars(values)
+    np.testing.assert_allclose(short_exps, exps, rtol=2**-27)
     assert worst_ulps(exps, mpmath.exp, -values) < 2
     assert worst_ulps(log1ps, mpmath.log1p, values) < 2
-    assert apply_scalars(np.array([0, 709, np.inf]))[0].tolist() == [1, 0, 0]
+    assert apply_scalars(np.array([0, 709, 1e300, np.inf]))[:2].tolist() == [[1, 0, 0, 0]] * 2
 
 
 def test_row_sums_do_not_drift():

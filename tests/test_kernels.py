@@ -16,6 +16,7 @@ from benchmarks import costs
 from conformance.harness.bits import require_same_bits, snapshot
 from conformance.harness.data import generate, sample
 from mojolearn import prediction
+from mojolearn.inputs.sparse import checked_csr
 
 
 def shuffled(X, seed=0):
@@ -50,6 +51,44 @@ def test_one_duplicate_in_an_unsorted_row_is_found(length):
     assert fitted.feature_count_.sum(axis=1).tolist() == [1, 0]
 
 
+@settings(derandomize=True, deadline=None, database=None, max_examples=40)
+@given(
+    shape=st.sampled_from([(1, 1), (1, 40), (40, 1), (30, 50), (3000, 2000)]),
+    density=st.sampled_from([0, 0.001, 0.4]),
+    dtype=st.sampled_from([bool, np.int16, np.float32, np.float64]),
+    index=st.sampled_from([np.int32, np.int64]),
+    n_threads=st.sampled_from([1, 2, 5]),
+)
+def test_csc_becomes_the_csr_that_scipy_makes(shape, density, dtype, index, n_threads):
+    rng, n = np.random.default_rng(0), int(density * shape[0] * shape[1])
+    X = sparse.csc_array(shape, dtype=dtype)  # unsorted, with duplicates and empty columns
+    X.data, X.indices = (
+        rng.integers(9, size=n).astype(dtype),
+        rng.integers(shape[0], size=n, dtype=index),
+    )
+    X.indptr = np.sort(np.append(rng.integers(n + 1, size=shape[1] - 1), [0, n])).astype(index)
+    mojolearn.set_num_threads(n_threads)
+    ours, theirs = checked_csr(X), X.tocsr()
+    for array in ("indptr", "indices", "data"):
+        np.testing.assert_array_equal(getattr(ours, array), getattr(theirs, array))
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int64, np.float32, np.float64])
+def test_rows_with_few_zeros_give_the_sparse_bits(dtype):
+    X, y = np.random.default_rng(0).integers(30, size=(70, 101)).astype(dtype), np.arange(70) % 3
+    dense, csr = mojolearn.MultinomialNB().fit(X, y), sparse.csr_array(X)
+    require_same_bits(snapshot(dense, X), snapshot(mojolearn.MultinomialNB().fit(csr, y), csr))
+
+
+@pytest.mark.parametrize("row", [0, 7, 8, 63, 69])
+def test_the_first_row_that_overflows_is_named(row):
+    model, X = mojolearn.MultinomialNB().fit(np.eye(3), [0, 1, 2]), np.ones((70, 3))
+    X[row::2] = 1e308
+    with pytest.raises(ValueError, match=f"row {row} of X overflow"):
+        model.predict(X)
+    assert not model.predict(np.ones((1, 3))).any()  # what is left in other lanes does not count
+
+
 def at_the_end_of_memory(array):
     """A copy that is followed directly by a page that cannot be read."""
     size = -(-array.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
@@ -68,11 +107,11 @@ def test_readers_stop_at_the_end_of_x(kind, n_features):
     expected = kind().fit(X, y).predict_proba(X)
     layouts = [at_the_end_of_memory(X.astype(dtype)) for dtype in (np.uint8, np.float32)]
     layouts.append(at_the_end_of_memory(X.T.copy()).T)
-    for csr in (sparse.csr_array(X), shuffled(X)):
-        csr.data, csr.indices, csr.indptr = map(
-            at_the_end_of_memory, (csr.data, csr.indices, csr.indptr)
+    for held in (sparse.csr_array(X), shuffled(X), sparse.csc_array(X)):
+        held.data, held.indices, held.indptr = map(
+            at_the_end_of_memory, (held.data, held.indices, held.indptr)
         )
-        layouts.append(csr)
+        layouts.append(held)
     for layout in layouts:
         np.testing.assert_array_equal(kind().fit(layout, y).predict_proba(layout), expected)
 

@@ -107,9 +107,8 @@ def test_upgrade_of_a_callee_in_another_file_recompiles(python, install):
     assert python(LOG_OF_THREE, NUMBA_CACHE_DIR="") == "1.099\n"
     assert "data loaded" in python(LOG_OF_THREE, NUMBA_CACHE_DIR="", NUMBA_DEBUG_CACHE="1")
     vectors = install / "kernels" / "vectors.py"
-    vectors.write_text(
-        vectors.read_text().replace("[first, second, third]", "[first, third, second]")
-    )
+    before, after = vectors.read_text().split("for value in arguments]")  # fma's operands
+    vectors.write_text(f"{before}for value in arguments[::-1]]{after}")
     assert python(LOG_OF_THREE, NUMBA_CACHE_DIR="") != "1.099\n"
 
 

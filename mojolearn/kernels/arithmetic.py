@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mojolearn.kernels.compiler import entry, inlined
 from mojolearn.kernels.pointers import Doubles
-from mojolearn.kernels.vectors import fma, load, load_first, reinterpret, splat, sum_lanes
+from mojolearn.kernels.vectors import fma, load, load_first, reinterpret, select, splat, sum_lanes
 
 Array = NDArray[np.float64]
 
@@ -21,27 +21,27 @@ SMALLEST_NORMAL = 2.0**-1022
 SQRT_HALF_BITS = int(np.sqrt(0.5).view(np.int64))
 ROUNDER = 1.5 * 2.0**52  # adding it rounds to a whole number, which lands in the low bits
 EXP_SERIES = tuple(1 / math.factorial(n) for n in range(13, -1, -1))
+SHORT_EXP_SERIES = EXP_SERIES[-8:]  # good to an eighth of a float32 ULP
 ATANH_SERIES = tuple(2 / n for n in range(21, 1, -2))
 
 
 @inlined
-def polynomial(coefficients: tuple[float, ...], x: float) -> float:
+def polynomial(coefficients: tuple[float, ...], x: Any) -> Any:
     """Horner's rule on pairs of coefficients, highest first, which halves the chain of waits."""
-    value: float = fma(coefficients[0], x, coefficients[1])
+    value = fma(x, coefficients[0], coefficients[1])
     for i in range(2, len(coefficients), 2):
-        value = fma(value, x * x, fma(coefficients[i], x, coefficients[i + 1]))
+        value = fma(value, x * x, fma(x, coefficients[i], coefficients[i + 1]))
     return value
 
 
 @inlined
-def scalar_exp(x: float) -> float:
-    """exp(x) = 2**k * exp(r) for x <= 0. Subnormal results, which are slow, become 0."""
-    clamped = max(x, -708.0)
-    rounded = fma(clamped, 1 / LN2, ROUNDER)
+def exp(x: Any, series: tuple[float, ...]) -> Any:
+    """2**k * exp(r), for a scalar or vector x <= 0. Subnormal results, which are slow, become 0."""
+    rounded = fma(x, 1 / LN2, ROUNDER)
     k = rounded - ROUNDER
-    r = fma(k, -LN2_REST, fma(k, -LN2, clamped))
-    power_of_two: float = reinterpret((reinterpret(rounded, np.int64) + 1023) << 52, np.float64)
-    return polynomial(EXP_SERIES, r) * (power_of_two if x > -708.0 else 0.0)
+    r = fma(k, -LN2_REST, fma(k, -LN2, x))
+    power_of_two = reinterpret((reinterpret(rounded, np.int64) + 1023) << 52, np.float64)
+    return select(x > -708.0, polynomial(series, r) * power_of_two, 0.0)
 
 
 @inlined

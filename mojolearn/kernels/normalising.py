@@ -1,85 +1,105 @@
 """Finishers: turn a tile's ranked scores into the rows of one output.
 
-A finisher takes (scores, count, stride, n_classes, out), with `out` at the tile's first row.
+A finisher takes (scores, count, stride, bias, n_classes, out), with `out` at the tile's first row.
 """
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mojolearn.kernels.arithmetic import scalar_exp, scalar_log1p
+from mojolearn.kernels.arithmetic import EXP_SERIES, SHORT_EXP_SERIES, exp, scalar_log1p
 from mojolearn.kernels.compiler import inlined, stage
-from mojolearn.kernels.pointers import Bytes, view
-from mojolearn.kernels.scoring import Scores
-from mojolearn.kernels.vectors import convert, load, scatter
+from mojolearn.kernels.pointers import Bytes, Doubles, view
+from mojolearn.kernels.scoring import Scores, scores_of
+from mojolearn.kernels.vectors import convert, lane, load, scatter, select, splat, store
 
-Formula = Callable[[Scores, int, int, int, Any], None]
+
+class Block(NamedTuple):
+    """Up to eight rows, one in each lane."""
+
+    values: Any  # class c is at 8 * c
+    bias: Any
+    n_classes: int
+    n_rows: int
+    best: Any
+    winner: Any
+
+
+Formula = Callable[[Block, tuple[float, ...], Any], None]  # (block, series for exp, out)
 
 
 @stage
 def finisher(formula: Formula, dtype: Any) -> Callable[..., int]:
-    def finish(scores: Scores, count: int, stride: int, n_classes: int, out: Bytes) -> int:
-        formula(scores, count, stride, n_classes, view(out, dtype))
+    series = EXP_SERIES if dtype is np.float64 else SHORT_EXP_SERIES
+    per_class = formula is not winners
+
+    def finish(
+        scores: Scores, count: int, stride: int, bias: Doubles, n_classes: int, out: Bytes
+    ) -> int:
+        for r in range(0, count, 8):
+            ranks = load(scores.best + r, 8), load(scores.winner + r, 8)
+            block = Block(scores_of(scores, r, stride), bias, n_classes, min(count - r, 8), *ranks)
+            formula(block, series, view(out, dtype) + (r * n_classes if per_class else r))
         return 0
 
     return finish
 
 
 @inlined
-def winners(scores: Scores, count: int, stride: int, n_classes: int, out: Any) -> None:
-    for r in range(count):
-        out[r] = scores.winner[r]
+def _score(block: Block, c: int) -> Any:
+    return load(block.values + 8 * c, 8) + block.bias[c]
 
 
 @inlined
-def _write(
-    combine: Any, scores: Scores, per_row: Any, count: int, stride: int, n_classes: int, out: Any
-) -> None:
-    """out[r, c] = combine(value, per_row[r]), in blocks of classes that stay in the L1 cache."""
-    whole_rows = count & -4
-    for first in range(0, n_classes, 16):
-        last = min(first + 16, n_classes)
-        for r in range(0, whole_rows, 4):
-            for c in range(first, last):
-                four = combine(load(scores.values + (c * stride + r), 4), load(per_row + r, 4))
-                scatter(out + (r * n_classes + c), n_classes, convert(four, out))
-        for r in range(whole_rows, count):
-            for c in range(first, last):
-                out[r * n_classes + c] = combine(scores.values[c * stride + r], per_row[r])
+def _write(block: Block, out: Any, stride: int, vector: Any) -> None:
+    if block.n_rows == 8:
+        scatter(out, stride, vector)
+    else:
+        for r in range(block.n_rows):
+            out[r * stride] = lane(vector, r)
 
 
 @inlined
-def joint_scores(scores: Scores, count: int, stride: int, n_classes: int, out: Any) -> None:
-    shared = scores.values + n_classes * stride
-    _write(operator.add, scores, shared, count, stride, n_classes, out)
+def _write_classes(block: Block, combine: Any, per_row: Any, out: Any) -> None:
+    for c in range(block.n_classes):
+        combined = combine(load(block.values + 8 * c, 8), per_row)
+        _write(block, out + c, block.n_classes, convert(combined, out))
 
 
 @inlined
-def probabilities(scores: Scores, count: int, stride: int, n_classes: int, out: Any) -> None:
-    for r in range(count):
-        scores.total[r] = 0.0
-    for c in range(n_classes):
-        values = scores.values + c * stride
-        for r in range(count):
-            values[r] = odds = scalar_exp(values[r] - scores.best[r])
-            scores.total[r] += odds
-    for r in range(count):
-        scores.total[r] = 1.0 / scores.total[r]
-    _write(operator.mul, scores, scores.total, count, stride, n_classes, out)
+def winners(block: Block, series: Any, out: Any) -> None:
+    _write(block, out, 1, block.winner)
 
 
 @inlined
-def log_probabilities(scores: Scores, count: int, stride: int, n_classes: int, out: Any) -> None:
+def joint_scores(block: Block, series: Any, out: Any) -> None:
+    shared = load(block.values + 8 * block.n_classes, 8)
+    for c in range(block.n_classes):
+        _write(block, out + c, block.n_classes, convert(_score(block, c) + shared, out))
+
+
+@inlined
+def probabilities(block: Block, series: Any, out: Any) -> None:
+    total = splat(0.0, 8)
+    for c in range(block.n_classes):
+        odds = exp(_score(block, c) - block.best, series)
+        store(block.values + 8 * c, odds)
+        total += odds
+    _write_classes(block, operator.mul, splat(1.0, 8) / total, out)
+
+
+@inlined
+def log_probabilities(block: Block, series: Any, out: Any) -> None:
     # The winner's 1 stays out of the total, so that its log probability is -4.8e-30 and not 0.
-    for r in range(count):
-        scores.total[r] = 0.0
-    for c in range(n_classes):
-        values = scores.values + c * stride
-        for r in range(count):
-            values[r] = gap = values[r] - scores.best[r]
-            scores.total[r] += scalar_exp(-np.inf if c == scores.winner[r] else gap)
-    for r in range(count):
-        scores.total[r] = scalar_log1p(scores.total[r])
-    _write(operator.sub, scores, scores.total, count, stride, n_classes, out)
+    total = splat(0.0, 8)
+    for c in range(block.n_classes):
+        gap = _score(block, c) - block.best
+        store(block.values + 8 * c, gap)
+        total += select(block.winner == c, 0.0, exp(gap, series))
+    logs = block.values + 8 * block.n_classes
+    store(logs, total)
+    for r in range(8):
+        logs[r] = scalar_log1p(logs[r])
+    _write_classes(block, operator.sub, load(logs, 8), out)

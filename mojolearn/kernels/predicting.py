@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mojolearn.kernels.arithmetic import scalar_exp
+from mojolearn.kernels.arithmetic import SHORT_EXP_SERIES, exp
 from mojolearn.kernels.compiler import entry, inlined
+from mojolearn.kernels.domains import is_finite
 from mojolearn.kernels.pointers import Bytes, Doubles, call
-from mojolearn.kernels.scoring import FLOAT32_ERROR, Scores, Table
-from mojolearn.kernels.tiles import REFUSED, TILE_ROWS, Scratch, Source, Tile
+from mojolearn.kernels.scoring import FLOAT32_ERROR, Scores, Table, scores_of
+from mojolearn.kernels.tiles import REFUSED, TILE_ROWS, Scratch, Source, Tile, aligned_zeros
+from mojolearn.kernels.vectors import bits, count_bits, load, select, splat, store
 
 ALLOWED_ERROR = 9e-5  # the promised 1e-4, less room for rounding the output
 
@@ -37,17 +39,17 @@ class Output(NamedTuple):
 
 def _allocate_scores(size: int) -> Scores:
     picks, winner = np.empty((2, TILE_ROWS), np.int64)
-    best, second, total = np.empty((3, TILE_ROWS))
-    return Scores(np.empty(size), picks, best, second, winner, total)
+    best, second = np.empty((2, TILE_ROWS))
+    return Scores(aligned_zeros(size, np.float64), picks, best, second, winner)
 
 
 score_buffers = Scratch(_allocate_scores)
 
 
 @inlined
-def score_stride(tile_rows: int) -> int:
-    """Room for scorers that write four rows at once; odd, so that classes share no cache set."""
-    return tile_rows + 3 | 1
+def score_stride(n_classes: int) -> int:
+    """The size of a block. It has room for one more score, and for vectors of up to 16 classes."""
+    return 8 * (n_classes + 17)
 
 
 @entry
@@ -65,7 +67,7 @@ def predict(
 
     Return REFUSED for bad input, and REFUSED - 1 - row for a row whose scores overflow.
     """
-    stride, n_exact = score_stride(source.tile_rows), 0
+    stride, n_exact = score_stride(scorer.n_classes), 0
     while row < last_row:
         count = min(source.tile_rows, last_row - row)
         for r in range(count):
@@ -76,68 +78,64 @@ def predict(
 
         if scorer.quick.score and output.allowed_error:
             call(scorer.quick.score, (scorer.quick, tile, scores, count, stride))
-            _rank(scorer, scores, count, stride, True)
+            _rank(scorer, scores, count, stride)
             n_picked = _pick_doubtful(scorer, scores, count, stride, output.allowed_error)
         if n_picked:
             call(scorer.exact.score, (scorer.exact, tile, scores, n_picked, stride))
-            overflowed = _add_bias(scorer, scores, n_picked, stride)
-            if overflowed >= 0:
+            if scorer.exact.n_scores == scorer.n_classes:
+                for r in range(count):
+                    scores_of(scores, r, stride)[8 * scorer.n_classes] = 0.0
+            overflowed = _rank(scorer, scores, count, stride)
+            if overflowed < count:
                 return REFUSED - 1 - (row + overflowed)
-            _rank(scorer, scores, count, stride, False)
             n_exact += n_picked
 
         target = out + row * output.row_bytes
-        call(output.finish, (scores, count, stride, scorer.n_classes, target))
+        call(output.finish, (scores, count, stride, scorer.bias, scorer.n_classes, target))
         row += count
     return n_exact
 
 
 @inlined
-def _rank(scorer: Scorer, scores: Scores, count: int, stride: int, add_bias: bool) -> None:
-    """Find each row's two best scores and the first class that has the best."""
-    for r in range(count):
-        scores.best[r] = scores.second[r] = -np.inf
-        scores.winner[r] = 0
-    for c in range(scorer.n_classes):
-        values, bias = scores.values + c * stride, scorer.bias[c] if add_bias else 0.0
-        for r in range(count):
-            value, best, second = values[r] + bias, scores.best[r], scores.second[r]
-            leads, loser = value > best, best if value > best else value
-            values[r] = value
-            scores.winner[r] = max(scores.winner[r], c if leads else 0)
-            scores.best[r] = value if leads else best
-            scores.second[r] = loser if loser > second else second
+def _rank(scorer: Scorer, scores: Scores, count: int, stride: int) -> int:
+    """Find each row's two best scores and the first class that has the best.
+
+    Return the first row with a sum that is not finite; if there is none, at least `count`.
+    """
+    overflowed = count
+    for r in range(0, count, 8):
+        values = scores_of(scores, r, stride)
+        best = second = splat(-np.inf, 8)
+        winner, finite = splat(0, 8), is_finite(load(values + 8 * scorer.n_classes, 8))
+        for c in range(scorer.n_classes):
+            sums = load(values + 8 * c, 8)
+            finite &= is_finite(sums)
+            score = sums + scorer.bias[c]
+            loser = select(best < score, best, score)
+            winner = select(score > best, c, winner)
+            best, second = select(score > best, score, best), select(loser > second, loser, second)
+        store(scores.best + r, best)
+        store(scores.second + r, second)
+        store(scores.winner + r, winner)
+        flags = bits(finite)
+        if flags != 0xFF:
+            overflowed = min(overflowed, r + count_bits(flags & ~(flags + 1)))  # trailing ones
+    return overflowed
 
 
 @inlined
 def _pick_doubtful(scorer: Scorer, scores: Scores, count: int, stride: int, allowed: float) -> int:
     """List the rows where float32 rounding could change the label or move a probability."""
-    magnitudes, n_picked = scores.values + scorer.n_classes * stride, 0
+    n_picked = 0
     for r in range(count):
-        shift = 2 * FLOAT32_ERROR * magnitudes[r]  # the most that any log-odds can be off
+        magnitude = scores_of(scores, r, stride)[8 * scorer.n_classes]
+        shift = 2 * FLOAT32_ERROR * magnitude  # the most that any log-odds can be off
         lead = scores.best[r] - scores.second[r] - shift
-        safe = lead > 0 and magnitudes[r] < 1e38
+        safe = lead > 0 and magnitude < 1e38
         # A probability p moves by at most shift * p * (1 - p), and p * (1 - p) is at most 1/4
         # and at most the losers' total.
         if safe and shift / 4 > allowed:
-            safe = shift * (scorer.n_classes - 1) * scalar_exp(-lead) <= allowed
+            safe = shift * (scorer.n_classes - 1) * exp(-lead, SHORT_EXP_SERIES) <= allowed
         scores.picks[n_picked] = r
         n_picked += not safe
     return n_picked
-
-
-@inlined
-def _add_bias(scorer: Scorer, scores: Scores, n_picked: int, stride: int) -> int:
-    """Complete the rows scored in float64. Return the first that overflowed, or -1."""
-    shared = scores.values + scorer.n_classes * stride
-    for pick in range(n_picked):
-        r = scores.picks[pick]
-        if scorer.exact.n_scores == scorer.n_classes:
-            shared[r] = 0.0
-        finite = abs(shared[r]) < np.inf
-        for c in range(scorer.n_classes):
-            finite &= abs(scores.values[c * stride + r]) < np.inf
-            scores.values[c * stride + r] += scorer.bias[c]
-        if not finite:
-            return int(r)
-    return -1

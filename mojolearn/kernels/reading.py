@@ -14,6 +14,7 @@ from mojolearn.kernels.pointers import address_of, prefetch, view
 from mojolearn.kernels.tiles import REFUSED, Source, Tile
 from mojolearn.kernels.vectors import (
     bits,
+    convert,
     count_bits,
     load,
     load_first,
@@ -57,8 +58,17 @@ def _append(on: int, first_column: Any, tile: Tile, end: int) -> int:
 def as_counts(source: Source, row: Any, accepts: Domain, tile: Tile, start: int) -> int:
     """The columns whose value is above the threshold, which is 0, and those values."""
     end = as_presence(source, row, accepts, tile, start)
-    for k in range(start, end):
-        tile.values[k] = row[tile.columns[k]]
+    columns, k = tile.columns, start
+    if 16 * (end - start) > 15 * source.n_columns:  # few gaps, so the branch is well predicted
+        while k + 8 <= end:
+            if columns[k + 7] - columns[k] == 7:
+                store(tile.values + k, convert(load(row + columns[k], 8), np.float64))
+                k += 8
+            else:
+                tile.values[k] = row[columns[k]]
+                k += 1
+    for i in range(k, end):
+        tile.values[i] = row[columns[i]]
     return end
 
 

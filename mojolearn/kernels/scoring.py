@@ -1,6 +1,6 @@
 """Scorers: turn rows of a tile into one score per class, without the prior.
 
-A scorer takes (table, tile, scores, count) and fills the rows listed in `scores.picks`.
+A scorer takes (table, tile, scores, count, stride) and fills the rows listed in `scores.picks`.
 """
 
 from collections.abc import Callable
@@ -30,14 +30,23 @@ class Table(NamedTuple):
 
 
 class Scores(NamedTuple):
-    """A tile's scores, class by class, so that normalising runs along rows at any class count."""
+    """A tile's scores, without the bias, and each row's two best with it.
 
-    values: Doubles  # class c of row r is at c * stride + r
+    Scores lie in blocks of eight rows, class by class, so that vectors run along rows and are full
+    at any number of classes.
+    """
+
+    values: Doubles
     picks: Int64s
     best: Doubles
     second: Doubles
     winner: Int64s
-    total: Doubles
+
+
+@inlined
+def scores_of(scores: Scores, r: int, stride: int) -> Any:
+    """Row r's scores, with class c at 8 * c. `stride` is the size of a block."""
+    return scores.values + ((r >> 3) * stride + (r & 7))
 
 
 @inlined
@@ -108,7 +117,7 @@ def _score_panel(add: Any, zero: Any, first: int, work: Any, ahead: Any) -> tupl
                 prefetch(upcoming)
                 upcoming, k = upcoming + pace, k + 4
             total += convert((a + b) + (c + d), np.float64)
-        scatter(scores.values + (first * stride + r), stride, total)
+        scatter(scores_of(scores, r, stride) + 8 * first, 8, total)
     return upcoming, pace
 
 
@@ -141,7 +150,7 @@ def gaussian_scorer() -> Callable[..., int]:
                     d = _add_square(d, row_d + j, mean, scale)
                     prefetch(upcoming)
                     upcoming = upcoming + pace
-                out = scores.values + (label * stride + r)
+                out = scores_of(scores, r, stride) + 8 * label
                 out[0], out[1] = -sum_lanes(a), -sum_lanes(b)
                 out[2], out[3] = -sum_lanes(c), -sum_lanes(d)
         return 0

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mojolearn.kernels.compiler import inlined, stage
-from mojolearn.kernels.pointers import Indices, Int32s, view
+from mojolearn.kernels.pointers import Bytes, Doubles, Indices, view
 from mojolearn.kernels.vectors import convert, load, splat, store
 
 SHORT_ROW = 256
@@ -18,44 +18,46 @@ SHORT_ROW = 256
 
 @stage
 def sorter() -> Callable[..., int]:
-    def sort(keys: Int32s, n: int, n_columns: int, order: Indices) -> int:
-        """Fill `order` with the positions of the keys, ascending. Return 0 if two are equal.
+    def sort(columns: Indices, values: Doubles, n: int, n_columns: int, spare: Bytes) -> int:
+        """Sort n terms in place. Return 0 if two share a column.
 
-        `keys` may be read 32 past its end, and `order` has room for n + 256 more.
+        Up to 31 more are read, and `spare` takes 24 bytes for each of them and 1,024 more.
         """
-        k = 0
-        while k < n and (k == 0 or keys[k] > keys[k - 1]):
-            order[k] = k
-            k += 1
-        if k == n:
-            return 1
+        room, unsorted = n + 31 & -32, view(spare, np.float64)
+        keys = view(unsorted + room, np.int32)
+        ranks = keys + room
+        for k in range(0, n, 32):
+            store(keys + k, load(view(columns, keys) + k, 32))
+            store(unsorted + k, load(values + k, 32))
         if n <= SHORT_ROW:
-            return _rank_sort(keys, n, order)
-        return _radix_sort(keys, n, n_columns, order)
+            _rank_by_counting(keys, n, ranks)
+        else:
+            _rank_by_radix(keys, n, n_columns, ranks)
+        rank_sum = 0
+        for k in range(n):
+            rank = ranks[k]
+            columns[rank], values[rank] = keys[k], unsorted[k]
+            rank_sum += rank
+        return int(2 * rank_sum == n * (n - 1))  # equal keys share a rank, which lowers the sum
 
     return sort
 
 
 @inlined
-def _rank_sort(keys: Any, n: int, order: Any) -> int:
-    """A key's place is the number of smaller keys: quadratic, but without a branch to miss."""
-    rank_sum, ranks = 0, view(order + n, np.int32)
+def _rank_by_counting(keys: Any, n: int, ranks: Any) -> None:
+    """A key's rank is the number of smaller keys: quadratic, but without a branch to miss."""
     for first in range(0, n, 32):
         block, smaller = load(keys + first, 32), splat(np.int32(0), 32)
         for k in range(n):
             smaller += convert(block > keys[k], np.int32)
         store(ranks + first, smaller)
-    for k in range(n):
-        order[ranks[k]] = k
-        rank_sum += ranks[k]
-    return int(2 * rank_sum == n * (n - 1))  # equal keys share a rank, which lowers the sum
 
 
 @inlined
-def _radix_sort(keys: Any, n: int, n_columns: int, order: Any) -> int:
-    current, following, starts = order, order + n, view(order + 2 * n, np.int32)
+def _rank_by_radix(keys: Any, n: int, n_columns: int, ranks: Any) -> None:
+    order, following, starts = ranks + n, ranks + 2 * n, ranks + 3 * n
     for i in range(n):
-        current[i] = i
+        order[i] = i
     shift = 0
     while (n_columns - 1) >> shift:
         for digit in range(256):
@@ -66,13 +68,13 @@ def _radix_sort(keys: Any, n: int, n_columns: int, order: Any) -> int:
         for digit in range(256):
             starts[digit], start = start, start + starts[digit]
         for i in range(n):
-            digit = int(keys[current[i]]) >> shift & 255
-            following[starts[digit]] = current[i]
+            digit = int(keys[order[i]]) >> shift & 255
+            following[starts[digit]] = order[i]
             starts[digit] += 1
-        current, following = following, current
+        order, following = following, order
         shift += 8
-    distinct = True
+    rank = 0
     for i in range(n):
-        order[i] = current[i]
-        distinct &= i == 0 or keys[order[i]] != keys[order[i - 1]]
-    return int(distinct)
+        if keys[order[i]] != keys[order[rank]]:
+            rank = i
+        ranks[order[i]] = rank

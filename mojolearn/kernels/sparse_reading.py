@@ -6,16 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mojolearn.kernels.compiler import inlined, stage
+from mojolearn.kernels.domains import is_finite
 from mojolearn.kernels.pointers import address_of, call, prefetch, view
-from mojolearn.kernels.reading import (
-    Domain,
-    RowFormat,
-    as_counts,
-    as_presence,
-    close_row,
-)
+from mojolearn.kernels.reading import Domain, RowFormat, as_counts, as_presence, close_row
 from mojolearn.kernels.tiles import PADDING, REFUSED, TILE_TERMS, Source, Tile
-from mojolearn.kernels.vectors import bits, convert, load, load_first, splat, store
+from mojolearn.kernels.vectors import bits, convert, load, load_first, store
 
 ROWS_AHEAD = 4
 
@@ -26,14 +21,17 @@ class Entries(NamedTuple):
     indices: Any
     values: Any
     n: int
+    readable: int  # entries from its first to the end of X
+    ahead: int  # entries from its first to that of a later row, which is prefetched
 
 
 @stage
 def sparse_reader(
     dtype: Any, index_dtype: Any, accepts: Domain, row_format: RowFormat
 ) -> Callable[..., int]:
-    keeps_values = row_format is as_counts
+    keeps_values = row_format is not as_presence
     skips_zeros = row_format in (as_presence, as_counts)
+    copies = accepts if skips_zeros else is_finite  # the row format then checks the rest
 
     def read_sparse(source: Source, tile: Tile, count: int) -> int:
         indices, values = view(source.indices, index_dtype), view(source.values, dtype)
@@ -46,20 +44,18 @@ def sparse_reader(
             first, last = tile.starts[r], tile.stops[r]
             if not 0 <= first <= last <= source.n_stored:
                 return REFUSED
-            row = Entries(indices + first, values + first, last - first)
-            if start + row.n + PADDING > source.tile_size:  # only duplicates make it this long
+            if start + last - first + PADDING > source.tile_size:  # only duplicates are this many
                 return REFUSED
-            if not skips_zeros:
-                dense = view(tile.spare + 16 * (row.n + 72), dtype)
-                spread = _spread(source, row, tile, dense)
-                end = row_format(source, dense, accepts, tile, start) if spread else REFUSED
+            ahead = tile.starts[min(r + ROWS_AHEAD, count - 1)] - first
+            n, readable = last - first, source.n_stored - first
+            row = Entries(indices + first, values + first, n, readable, ahead)
+            sound, has_zeros = _copy(source, row, copies, keeps_values, tile, start)
+            if not sound:
+                return REFUSED
+            if skips_zeros:
+                end = _drop_zeros(tile, start, start + n) if has_zeros else start + n
             else:
-                ahead = tile.starts[min(r + ROWS_AHEAD, count - 1)] - first
-                has_room = last + 8 < source.n_stored
-                if has_room and _copy(source, row, accepts, keeps_values, tile, start, ahead):
-                    end = start + row.n
-                else:
-                    end = _filter(source, row, accepts, keeps_values, tile, start)
+                end = row_format(source, _spread(source, tile, start, n), accepts, tile, start)
             if end == REFUSED:
                 return REFUSED
             start = close_row(source, tile, r, start, end)
@@ -72,65 +68,54 @@ def sparse_reader(
 
 @inlined
 def _copy(
-    source: Source, row: Entries, accepts: Domain, keep: bool, tile: Tile, start: int, ahead: int
-) -> bool:
-    """Copy eight entries at a time. Return whether they were sorted, with nothing to drop."""
+    source: Source, row: Entries, accepts: Domain, keeps_values: bool, tile: Tile, start: int
+) -> tuple[bool, bool]:
+    """Copy a row's entries in column order; without `keeps_values`, as 0 or 1.
+
+    Return whether they are sound, and whether any is not above the threshold.
+    """
     threshold = view(source.threshold, row.values)[0]
+    columns, values = tile.columns + start, tile.values + start
+    flaws = descents = zeros = 0
     for k in range(0, row.n, 8):
-        prefetch(row.indices + (ahead + k))
-        prefetch(row.values + (ahead + k))
-        columns, values = load(row.indices + k, 8), load(row.values + k, 8)
-        inside = (1 << min(row.n - k, 9)) - 1
-        flaws = ~bits(load(row.indices + (k + 1), 8) > columns) & (inside >> 1)
-        flaws |= ~bits(accepts(values) & (values > threshold)) & inside & 0xFF
-        if flaws:
-            return False
-        store(tile.columns + (start + k), convert(columns, np.uint32))
-        if keep:
-            store(tile.values + (start + k), convert(values, np.float64))
-    return row.n == 0 or bool(row.indices[0] >= 0 and row.indices[row.n - 1] < source.n_columns)
+        prefetch(row.indices + (row.ahead + k))
+        prefetch(row.values + (row.ahead + k))
+        indices, stored = _eight(row.indices, k, row), _eight(row.values, k, row)
+        inside, above = (1 << min(row.n - k, 9)) - 1, stored > threshold
+        in_range = (indices >= 0) & (indices < source.n_columns)
+        flaws |= ~bits(in_range & accepts(stored)) & inside
+        descents |= ~bits(_eight(row.indices, k + 1, row) > indices) & inside >> 1
+        zeros |= ~bits(above) & inside
+        store(columns + k, convert(indices, np.uint32))
+        store(values + k, convert(stored, values) if keeps_values else convert(above, values))
+    sound = not flaws & 0xFF
+    if sound and descents:
+        sound = call(source.sort, (columns, values, row.n, source.n_columns, tile.spare)) != 0
+    return sound, zeros & 0xFF != 0
 
 
 @inlined
-def _filter(source: Source, row: Entries, accepts: Domain, keep: bool, tile: Tile, end: int) -> int:
-    """Write the entries above the threshold in column order. Return where they end."""
-    threshold, order, valid = view(source.threshold, row.values)[0], _order_in(tile, row), True
-    if not _sort(source, row, tile):
-        return REFUSED
-    for k in range(row.n):
-        value = row.values[order[k]]
-        valid &= accepts(value)
-        tile.columns[end] = row.indices[order[k]]
-        if keep:
-            tile.values[end] = value
-        end += value > threshold
-    return end if valid else REFUSED
+def _eight(array: Any, k: int, row: Entries) -> Any:
+    left = row.readable - k
+    return load(array + k, 8) if left >= 8 else load_first(array + k, left, 8)
 
 
 @inlined
-def _spread(source: Source, row: Entries, tile: Tile, dense: Any) -> bool:
-    """Write the row out with its zeros. Return whether its indices were sound."""
-    if not _sort(source, row, tile):
-        return False
+def _drop_zeros(tile: Tile, start: int, stop: int) -> int:
+    end = start
+    for k in range(start, stop):
+        column, value = tile.columns[k], tile.values[k]
+        tile.columns[end], tile.values[end] = column, value
+        end += value > 0
+    return end
+
+
+@inlined
+def _spread(source: Source, tile: Tile, start: int, n: int) -> Any:
+    """The copied entries as a dense row."""
+    dense = view(tile.spare, np.float64)
     for j in range(source.n_columns):
         dense[j] = 0
-    for k in range(row.n):
-        dense[row.indices[k]] = row.values[k]
-    return True
-
-
-@inlined
-def _order_in(tile: Tile, row: Entries) -> Any:
-    return view(tile.spare, np.uint32) + (row.n + 8)
-
-
-@inlined
-def _sort(source: Source, row: Entries, tile: Tile) -> bool:
-    """Find the entries' order. Return whether their indices are distinct and in range."""
-    keys, in_range = view(tile.spare, np.int32), splat(True, 8)
-    for k in range(0, row.n, 8):
-        indices = load_first(row.indices + k, row.n - k, 8)
-        store(keys + k, convert(indices, np.int32))
-        in_range &= (indices >= 0) & (indices < source.n_columns)
-    arguments = keys, row.n, source.n_columns, _order_in(tile, row)
-    return bool(bits(in_range) == 0xFF and call(source.sort, arguments) != 0)
+    for k in range(start, start + n):
+        dense[tile.columns[k]] = tile.values[k]
+    return dense

@@ -21,7 +21,7 @@ Buffers = TypeVar("Buffers")
 
 
 class RefusedError(Exception):
-    """A reader refused a tile. `Matrix.repaired` finds out why."""
+    """A reader refused a tile. `Reading.checked` finds out why."""
 
 
 class Source(NamedTuple):
@@ -48,7 +48,7 @@ class Tile(NamedTuple):
     """A few rows of X as *terms*: (column, value) pairs in column order, without the zeros.
 
     Row r's terms lie at starts[r]:stops[r], followed by null terms up to a multiple of four.
-    Where every value is 1, `values` is not written. Measurements keep their zeros and fill only
+    Where every value is 1, `values` means nothing. Measurements keep their zeros and fill only
     `values`, up to a multiple of eight.
     """
 
@@ -92,7 +92,7 @@ class Scratch(threading.local, Generic[Buffers]):
 
 def _allocate_tile(size: int) -> Tile:
     rows, starts, stops = np.empty((3, TILE_ROWS), np.int64)
-    columns, values = aligned_zeros(size + LOOKAHEAD, np.uint32), aligned_zeros(size, np.float64)
+    columns, values = (aligned_zeros(size + LOOKAHEAD, dtype) for dtype in (np.uint32, np.float64))
     spare = aligned_zeros(24 * size + 2048, np.uint8)
     return Tile(rows, starts, stops, columns, values, spare, np.zeros(2, np.int64))
 

@@ -43,6 +43,12 @@ def _repeat(builder: Any, scalar: Any, lanes: int) -> Any:
     return _shuffle(builder, builder.insert_element(empty, scalar, INT32(0)), [0] * lanes)
 
 
+def _like(builder: Any, value: Any, other: Any) -> Any:
+    """A scalar beside a vector stands for itself in every lane."""
+    is_scalar = isinstance(other.type, ir.VectorType) and not isinstance(value.type, ir.VectorType)
+    return _repeat(builder, value, other.type.count) if is_scalar else value
+
+
 def _suffix(value: Any) -> str:
     if isinstance(value, ir.VectorType):
         return f"v{value.count}{value.element.intrinsic_name}"
@@ -78,6 +84,8 @@ for _symbols, _for_floats, _for_integers in [
     ((operator.add, operator.iadd), "fadd", "add"),
     ((operator.sub,), "fsub", "sub"),
     ((operator.mul,), "fmul", "mul"),
+    ((operator.truediv,), "fdiv", ""),
+    ((operator.lshift,), "", "shl"),
     ((operator.and_, operator.iand), "", "and_"),
     ((operator.or_,), "", "or_"),
     ((operator.eq,), "==", "=="),
@@ -155,7 +163,7 @@ def convert(typing: Any, vector: Any, dtype: Any) -> Any:
         if isinstance(source, types.Float):
             cast = builder.fpext if target.bitwidth > source.bitwidth else builder.fptrunc
         elif isinstance(target, types.Float):
-            cast = builder.sitofp if source.signed else builder.uitofp
+            cast = builder.sitofp if getattr(source, "signed", False) else builder.uitofp
         else:
             cast = builder.zext if source == types.boolean else builder.trunc
         return cast(arguments[0], context.get_value_type(signature.return_type))
@@ -168,13 +176,27 @@ def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
     """a * b + c with one rounding, for scalars or vectors. Emulated where the CPU lacks it."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first, second, third = arguments
-        if second.type != first.type:
-            second = _repeat(builder, second, a.lanes)
-        name = f"llvm.fma.{_suffix(first.type)}"
-        return call_llvm(builder, name, first.type, [first, second, third])
+        operands = [_like(builder, value, arguments[0]) for value in arguments]
+        return call_llvm(
+            builder, f"llvm.fma.{_suffix(operands[0].type)}", operands[0].type, operands
+        )
 
-    return a(a, b, a), emit
+    return a(a, b, c), emit
+
+
+@intrinsic
+def select(typing: Any, mask: Any, a: Any, b: Any) -> Any:
+    """a where the mask holds, else b, for scalars or vectors."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(*(_like(builder, value, arguments[0]) for value in arguments))
+
+    return (a if isinstance(a, Vector) else b)(mask, a, b), emit
+
+
+@intrinsic
+def lane(typing: Any, vector: Any, k: Any) -> Any:
+    return vector.dtype(vector, k), lambda context, builder, _, v: builder.extract_element(*v)
 
 
 @intrinsic
@@ -225,10 +247,12 @@ def set_bit_positions(typing: Any, byte: Any) -> Any:
 
 
 @intrinsic
-def reinterpret(typing: Any, scalar: Any, dtype: Any) -> Any:
-    """A scalar's bits as another NumPy type of the same size."""
+def reinterpret(typing: Any, value: Any, dtype: Any) -> Any:
+    """The bits of a scalar, or of each lane, as another NumPy type of the same size."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
 
-    return dtype.instance_type(scalar, dtype), emit
+    target = dtype.instance_type
+    result = Vector(target, value.lanes) if isinstance(value, Vector) else target
+    return result(value, dtype), emit
