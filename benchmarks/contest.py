@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 from sklearn import naive_bayes
 from sklearn.base import clone
+from sklearn.preprocessing import binarize
 
 import mojolearn
 from benchmarks.timing import Timed, timed
@@ -74,6 +75,9 @@ class Contest:
             self._check_model(ours.result, self.yardstick)
         elif operation.startswith("partial_fit"):
             ours, theirs = self._time_batches(then_predict=operation != "partial_fit")
+        elif operation == "transform":  # scikit-learn's model has none, but calls `binarize`
+            ours, theirs = self._both(lambda call: call(self.X), self.ours.transform, binarize)
+            assert (ours.result != theirs.result).sum() == 0
         elif operation == "one row":
             return self._time_prediction("predict_proba", self.rows(1))
         else:

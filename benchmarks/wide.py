@@ -111,6 +111,7 @@ def measure(selected: Callable[[str], bool]) -> Iterator[dict[str, Any]]:
         row = {"Model, data": f"{model.removesuffix('NB')}, {description}"}
         for operation, heading in OPERATIONS.items():
             row[heading] = _ratio(contest, operation)
+        row["transform"] = _ratio(contest, "transform") if model == "BernoulliNB" else ""
         previous = mojolearn.set_numeric_mode("fast")
         try:
             row["proba, fast"] = _ratio(replace(contest), "predict_proba")

@@ -222,7 +222,8 @@ def accepted_broken_matrix(subject):
         X, y = sample(model)
         fitted = subject.make(model).fit(X, y)
         for name, matrix in broken_matrices(X):
-            for call in (fitted.predict_proba, lambda X, f=fitted, y=y: f.partial_fit(X, y)):
+            calls = [fitted.predict_proba, lambda X, f=fitted, y=y: f.partial_fit(X, y)]
+            for call in [*calls, fitted.transform] if hasattr(fitted, "transform") else calls:
                 try:
                     call(matrix)
                 except ValueError:

@@ -104,7 +104,7 @@ def explain(
     values = (X.toarray() if sparse.issparse(X) else np.array(X))[0]
     prior, terms = model._score_terms(fitted, values)
 
-    labels = fitted.classes.tolist()
+    labels = _listed(fitted.classes)
     if classes is None:
         if len(labels) < 2:
             raise ValueError("explain compares two classes, and this model has one.")
@@ -112,7 +112,9 @@ def explain(
         scores = prior + (terms - terms[winner]).sum(axis=1)
         first, second = winner, int(rivals[scores[rivals].argmax()])
     else:
-        pair = np.asarray(classes, dtype=object).ravel().tolist()
+        pair = _listed(
+            np.ravel(classes if hasattr(classes, "dtype") else np.array(classes, object))
+        )
         if len(pair) != 2 or pair[0] == pair[1] or not all(label in labels for label in pair):
             raise ValueError(f"classes must be two different labels of {labels}; got {classes!r}.")
         first, second = map(labels.index, pair)
@@ -125,6 +127,11 @@ def explain(
         names_for(fitted, feature_names),
         values,
     )
+
+
+def _listed(labels: NDArray[Any]) -> list[Any]:
+    """Python values, except for times, which `tolist` may turn into integers."""
+    return list(labels if labels.dtype.kind in "Mm" else labels.tolist())
 
 
 def _as_one_row(row: Any, fitted: Fitted[Any]) -> Any:
@@ -158,7 +165,7 @@ def strongest_features(
     strengths = weights - np.where(weights == best, second, best)
     return {
         label: [(str(names[j]), float(row[j])) for j in _largest(row, n)]
-        for label, row in zip(classes.tolist(), strengths, strict=True)
+        for label, row in zip(_listed(classes), strengths, strict=True)
     }
 
 

@@ -1,5 +1,6 @@
 """Run the prediction kernel over X, for one of the five kinds of result."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,18 +49,7 @@ class Predictor(NamedTuple):
         work = 0  # one row cannot be shared out
         if n_rows > 1:
             work = self.reading.work(X) * (16 + n_classes) // 16 + 8 * n_rows * n_classes
-        if work < 2 * threads.WORK_PER_THREAD:
-            return out, self._fill(source, output, out, 0, n_rows)
-
-        n_threads = threads.threads_for(work)
-        n_steps = n_threads * (1 + work // (n_threads * threads.WORK_PER_STEP))
-        counts: list[int] = []
-        threads.run(
-            lambda rows: counts.append(self._fill(source, output, out, *rows)),
-            [[rows] for rows in threads.split(0, n_rows, n_steps)],
-            n_threads,
-        )
-        return out, sum(counts)
+        return out, threads.sum_over_rows(partial(self._fill, source, output, out), n_rows, work)
 
     def _fill(self, source: Source, output: Output, out: Any, first: int, last: int) -> int:
         tile = tiles.at_least(source.tile_size)

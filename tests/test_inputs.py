@@ -32,6 +32,8 @@ def test_dates_are_equal_in_any_unit():
     days = np.array(["2020-01-01", "2020-01-02", "2020-01-03"], "M8[D]")
     model = MultinomialNB().fit(X, days.astype("M8[ns]")).partial_fit(X, days, classes=days)
     assert model.score(X, days) == 1
+    assert str(model.explain(X[0], classes=days[1:])).startswith("2020-01-02")
+    assert list(model.top_features(1)) == list(days)
     with pytest.raises(ValueError, match="kinds of label"):
         merge([model, MultinomialNB().fit(X, [0, 1, 2])])
     with pytest.raises(ValueError, match="Mix of label types"):

@@ -80,6 +80,28 @@ def test_rows_with_few_zeros_give_the_sparse_bits(dtype):
     require_same_bits(snapshot(dense, X), snapshot(mojolearn.MultinomialNB().fit(csr, y), csr))
 
 
+def halved(X):
+    """CSR with 64-bit indices, and each entry stored as two halves."""
+    X = sparse.csr_array(X)
+    indices, indptr = X.indices.astype(np.int64).repeat(2), 2 * X.indptr.astype(np.int64)
+    return sparse.csr_array((X.data.repeat(2) / 2, indices, indptr), shape=X.shape)
+
+
+@pytest.mark.parametrize("threshold", [0, 1])
+@pytest.mark.parametrize("dtype", [np.int8, np.float32, np.longdouble])
+@pytest.mark.parametrize("form", [sparse.csr_matrix, sparse.csc_array, shuffled, halved])
+def test_sparse_transform_is_the_dense_one_without_its_zeros(form, dtype, threshold):
+    X, y = sample("MultinomialNB", 1500, 130)
+    given = form(X * 2)
+    given.data = given.data.astype(dtype)
+    model = mojolearn.BernoulliNB(binarize=2 * threshold).fit(given, y)
+    found, expected = model.transform(given), sparse.csr_array(model.transform(X * 2))
+    assert sparse.isspmatrix(found) == sparse.isspmatrix(given)
+    assert not np.shares_memory(found.indptr, given.indptr)
+    for array in ("indptr", "indices", "data"):
+        np.testing.assert_array_equal(getattr(found, array), getattr(expected, array))
+
+
 @pytest.mark.parametrize("row", [0, 7, 8, 63, 69])
 def test_the_first_row_that_overflows_is_named(row):
     model, X = mojolearn.MultinomialNB().fit(np.eye(3), [0, 1, 2]), np.ones((70, 3))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from mojolearn.inputs.matrix import Matrix
 from mojolearn.inputs.sparse import checked_csr, summable
 from mojolearn.kernels import domains, reading
+from mojolearn.kernels.binarizing import binarized
 from mojolearn.kernels.sorting import sorter
 from mojolearn.kernels.sparse_reading import sparse_reader
 from mojolearn.kernels.tiles import NOTHING, PADDING, TILE_ROWS, TILE_TERMS, RefusedError, Source
@@ -53,7 +54,7 @@ class Reading:
         dtype, (n_rows, n_columns) = X.dtype, X.shape
         if dtype.char in "eg":  # Numba has neither float16 nor long double
             if self.row_format is reading.as_presence:
-                return Reading(self.model, self.accepts, self.row_format).source(self.binarize(X))
+                return replace(self, threshold=0).source(self._above_threshold(X))
             with np.errstate(over="ignore"):  # beyond float64 is infinite, and refused as such
                 return self.source(self.checked(self.checked(X).astype(np.float64)))
 
@@ -104,6 +105,12 @@ class Reading:
 
     def binarize(self, X: Matrix) -> Matrix:
         """The 0/1 float32 matrix of the values above the threshold."""
+        if type(X) is np.ndarray:
+            return self._above_threshold(X)
+        return self.apply(lambda X: binarized(X, self.source(X), self.work(X)), X)
+
+    def _above_threshold(self, X: Matrix) -> Matrix:
+        """The same in NumPy, which has every dtype. A sparse result may store zeros."""
         X = self.checked(X)
         values = _numbers(X if type(X) is np.ndarray else X.data)
         threshold, always_on = self._threshold_in(values.dtype)
@@ -112,9 +119,7 @@ class Reading:
         if type(X) is np.ndarray:
             return on
         self._refuse_negative_threshold()
-        binary = type(X)((on, X.indices.copy(), X.indptr.copy()), shape=X.shape)
-        binary.eliminate_zeros()
-        return binary
+        return type(X)((on, X.indices, X.indptr), shape=X.shape)
 
     def checked(self, X: Matrix) -> Matrix:
         """X with sparse duplicates summed, or an error that names the first bad value."""

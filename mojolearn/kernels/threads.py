@@ -116,6 +116,16 @@ def run(work: Callable[[Step], object], chains: Sequence[Iterable[Step]], n_thre
         stop.set()
 
 
+def sum_over_rows(fill: Callable[[int, int], int], n_rows: int, work: int) -> int:
+    """Call fill(first, last) on ranges that cover the rows, in any order, and add the results."""
+    if work < 2 * WORK_PER_THREAD:
+        return fill(0, n_rows)
+    n_threads, results = threads_for(work), list[int]()
+    ranges = split(0, n_rows, n_threads * (1 + work // (n_threads * WORK_PER_STEP)))
+    run(lambda rows: results.append(fill(*rows)), [[rows] for rows in ranges], n_threads)
+    return sum(results)
+
+
 def _renew_pool() -> None:
     global _pool
     _pool = ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="mojolearn")
