@@ -1,6 +1,6 @@
 """Run the prediction kernel over X, for one of the five kinds of result."""
 
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,6 +36,11 @@ LOG_PROBABILITIES = Kind(normalising.log_probabilities, np.float32, 0.0)
 JOINT_SCORES = Kind(normalising.joint_scores, np.float32, 0.0)
 
 
+@cache
+def _output(kind: Kind, row_bytes: int) -> Output:
+    return Output(normalising.finisher(kind.formula, kind.dtype), row_bytes, kind.allowed_error)
+
+
 class Predictor(NamedTuple):
     reading: Reading
     scorer: Scorer
@@ -44,11 +49,10 @@ class Predictor(NamedTuple):
         """The result, and how many of its rows were scored in float64."""
         source, n_rows, n_classes = self.reading.source(X), X.shape[0], self.scorer.n_classes
         out = np.empty(n_rows if kind is WINNERS else (n_rows, n_classes), kind.dtype)
-        finish = normalising.finisher(kind.formula, kind.dtype)
-        output = Output(finish, out.strides[0], kind.allowed_error)
-        work = 0  # one row cannot be shared out
-        if n_rows > 1:
-            work = self.reading.work(X) * (16 + n_classes) // 16 + 8 * n_rows * n_classes
+        output = _output(kind, out.strides[0])
+        if n_rows == 1:  # it cannot be shared out, and every microsecond shows
+            return out, self._fill(source, output, out, 0, 1)
+        work = self.reading.work(X) * (16 + n_classes) // 16 + 8 * n_rows * n_classes
         return out, threads.sum_over_rows(partial(self._fill, source, output, out), n_rows, work)
 
     def _fill(self, source: Source, output: Output, out: Any, first: int, last: int) -> int:

@@ -72,7 +72,7 @@ def feature_names(X: Any) -> NDArray[Any] | None:
 def has_names(X: Any, names: NDArray[Any] | None) -> bool:
     """Whether X plainly has these column names, or plainly has none if None is expected."""
     if names is None:
-        return type(X) is np.ndarray or sparse.issparse(X)
+        return not hasattr(X, "columns")
     return hasattr(X, "columns") and np.asarray(X.columns, object).tolist() == names.tolist()
 
 

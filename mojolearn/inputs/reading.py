@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -39,7 +40,7 @@ class Reading:
             pass
         return work(self.checked(X), *arguments)
 
-    @property
+    @cached_property
     def skips_zeros(self) -> bool:
         return self.row_format in (reading.as_presence, reading.as_counts)
 
@@ -69,14 +70,13 @@ class Reading:
             layout = (X, n_columns, *X.strides, NOTHING, NOTHING, 0, 0)
             size = rows * (n_columns + PADDING)
         else:
-            self._refuse_negative_threshold()
             read, threshold, always_on = self._reader(dtype, X.indices.dtype.type)
-            rows, longest = min(n_rows, TILE_ROWS), n_columns
-            if self.skips_zeros:
-                longest = min(n_columns, len(X.data))
-                if longest > TILE_TERMS:
-                    longest = min(longest, max(0, int(np.diff(X.indptr).max())))
-            layout = (X.data, n_columns, 0, 0, X.indices, X.indptr, len(X.data), sorter())
+            rows, n_stored, longest = min(n_rows, TILE_ROWS), len(X.data), n_columns
+            if self.skips_zeros and n_stored <= TILE_TERMS:
+                longest = n_stored
+            elif self.skips_zeros and n_columns > TILE_TERMS:
+                longest = min(n_columns, max(0, int(np.diff(X.indptr).max())))
+            layout = (X.data, n_columns, 0, 0, X.indices, X.indptr, n_stored, sorter())
             size = TILE_TERMS + longest + PADDING
         return Source._make((read, *layout, threshold, always_on, offsets, null_column, rows, size))
 
@@ -87,6 +87,7 @@ class Reading:
             if isinstance(layout, bool):
                 read = reading.dense_reader(scalar, self.accepts, self.row_format, layout)
             else:
+                self._refuse_negative_threshold()
                 read = sparse_reader(scalar, layout, self.accepts, self.row_format)
             known = self._readers[dtype, layout] = read, *self._threshold_in(np.dtype(scalar))
         return known
