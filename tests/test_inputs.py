@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from scipy import sparse
 
-from mojolearn import GaussianNB, MultinomialNB, merge
+from mojolearn import GaussianNB, MultinomialNB, merge, set_num_threads
 
 X = np.eye(3)
 
@@ -26,6 +26,15 @@ def test_rare_lowest_label_is_not_missed_by_sampling():
     y = np.where(np.arange(5000) == 1, -3, 4)
     for labels in (y, y * 10**6, y.astype(str)):
         assert MultinomialNB().fit(np.ones((5000, 1)), labels).class_count_.tolist() == [1, 4999]
+
+
+def test_labels_of_many_rows_are_encoded_by_several_threads():
+    set_num_threads(3)
+    y = np.arange(600_000) % 3
+    for last in (7, 10**6):  # inside the direct table, and outside
+        y[-1] = last
+        counts = MultinomialNB().fit(np.ones((len(y), 1)), y).class_count_
+        assert counts.tolist() == [200_000, 200_000, 199_999, 1]
 
 
 def test_dates_are_equal_in_any_unit():

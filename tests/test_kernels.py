@@ -76,8 +76,10 @@ def test_csc_becomes_the_csr_that_scipy_makes(shape, density, dtype, index, n_th
 @pytest.mark.parametrize("dtype", [np.uint8, np.int64, np.float32, np.float64])
 def test_rows_with_few_zeros_give_the_sparse_bits(dtype):
     X, y = np.random.default_rng(0).integers(30, size=(70, 101)).astype(dtype), np.arange(70) % 3
-    dense, csr = mojolearn.MultinomialNB().fit(X, y), sparse.csr_array(X)
-    require_same_bits(snapshot(dense, X), snapshot(mojolearn.MultinomialNB().fit(csr, y), csr))
+    model, csr, weights = mojolearn.MultinomialNB(), sparse.csr_array(X), np.linspace(0, 1, 70)
+    require_same_bits(
+        snapshot(model.fit(X, y, weights), X), snapshot(model.fit(csr, y, weights), csr)
+    )
 
 
 def halved(X):

@@ -1,6 +1,7 @@
 """y -> sorted classes, and each row's index among them."""
 
 import numbers
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
 from mojolearn.inputs.arrays import refuse_masked
+from mojolearn.kernels import threads
 from mojolearn.kernels.labels import TABLE_SIZE, offsets_from
 
 Labels = NDArray[Any]
@@ -102,7 +104,8 @@ def _encode_by_table(labels: Labels, lowest: int) -> tuple[Labels, Codes] | None
     if abs(lowest) >= 2**62 or (may_not_fit and np.abs(labels).max().item() >= 2**62):
         return None
     codes, seen = np.empty(len(labels), np.int32), np.zeros(TABLE_SIZE, bool)
-    if not offsets_from(lowest, np.require(labels, np.int64, ["C", "A"]), len(labels), codes, seen):
+    fill = partial(offsets_from, lowest, np.require(labels, np.int64, ["C", "A"]), codes, seen)
+    if threads.sum_over_rows(fill, len(labels), work=2 * len(labels)):
         return None
     (offsets,) = seen.nonzero()
     if offsets[-1] >= len(offsets):

@@ -133,12 +133,36 @@ def counter(has_values: bool, keeps_residues: bool) -> Callable[..., int]:
     return add_counts
 
 
+@inlined
+def _start_row(tile: Tile, count: int, targets: Targets, r: int) -> tuple[int, float, Any]:
+    """A row of measurements with its class and weight. Row r of the next tile is prefetched."""
+    row_stride, most_bytes = tile.upcoming[1] // count, 8 * (tile.stops[r] - tile.starts[r])
+    for line in range(0, min(row_stride, most_bytes), 64):
+        prefetch(view(tile.upcoming[0], np.uint8) + (r * row_stride + line))
+    label, weight = _target(targets, tile.rows[r])
+    return label, weight, tile.values + tile.starts[r]
+
+
+@stage
+def dense_counter() -> Callable[..., int]:
+    def add_whole_rows(tile: Tile, count: int, targets: Targets, sums: Sums) -> int:
+        for r in range(count):
+            label, weight, row = _start_row(tile, count, targets, r)
+            sums.class_count[label] += weight
+            counts = sums.values + label * sums.width
+            for j in range(sums.width):
+                counts[j] += weight * row[j]
+        return 0
+
+    return add_whole_rows
+
+
 @stage
 def maximiser() -> Callable[..., int]:
     def keep_largest(tile: Tile, count: int, targets: Targets, sums: Sums) -> int:
         for r in range(count):
-            label, weight = _target(targets, tile.rows[r])
-            largest, row = sums.values + label * sums.width, tile.values + tile.starts[r]
+            label, weight, row = _start_row(tile, count, targets, r)
+            largest = sums.values + label * sums.width
             if weight > 0:
                 for j in range(sums.width):
                     largest[j] = max(largest[j], row[j])
@@ -178,8 +202,8 @@ def _pool(sums: Sums, label: int, weight: float, mean: Any, residue: Any, varian
 def averager() -> Callable[..., int]:
     def add_moments(tile: Tile, count: int, targets: Targets, sums: Sums) -> int:
         for r in range(count):
-            label, weight = _target(targets, tile.rows[r])
-            _pool(sums, label, weight, tile.values + tile.starts[r], None, None)
+            label, weight, row = _start_row(tile, count, targets, r)
+            _pool(sums, label, weight, row, None, None)
         return 0
 
     return add_moments

@@ -19,7 +19,7 @@ def is_binary(value: Any) -> Any:
 
 @inlined
 def is_count(value: Any) -> Any:
-    return is_finite(value) & (value >= 0)
+    return value >= value - value  # which is 0 if the value is finite, and NaN if not
 
 
 @inlined

@@ -7,15 +7,18 @@ TABLE_SIZE = 1 << 12
 
 
 @entry
-def offsets_from(lowest: int, labels: Int64s, n: int, offsets: Int32s, seen: Bytes) -> int:
+def offsets_from(
+    lowest: int, labels: Int64s, offsets: Int32s, seen: Bytes, first: int, last: int
+) -> int:
     """Write each label's distance from the lowest, and mark the distances that occur.
 
-    Return whether they all lie in the table.
+    Return 1 if any lies outside the table.
     """
     strays = 0
-    for i in range(n):
+    for i in range(first, last):
         offset = labels[i] - lowest
         strays |= offset
         offsets[i] = offset
-        seen[offset & TABLE_SIZE - 1] = 1
-    return int(0 <= strays < TABLE_SIZE)
+        if not seen[offset & TABLE_SIZE - 1]:  # threads share `seen`, so write it seldom
+            seen[offset & TABLE_SIZE - 1] = 1
+    return int(not 0 <= strays < TABLE_SIZE)

@@ -123,7 +123,7 @@ def _score_panel(add: Any, zero: Any, first: int, work: Any, ahead: Any) -> tupl
 
 @inlined
 def _add_square(chain: Any, row: Any, mean: Any, scale: Any) -> Any:
-    z = (load(row, 8) - mean) * scale
+    z = (mean - load(row, 8)) * scale
     return fma(z, z, chain)
 
 

@@ -13,7 +13,7 @@ from mojolearn.inputs.reading import Reading
 from mojolearn.kernels import threads
 from mojolearn.kernels.arithmetic import Array
 from mojolearn.kernels.counting import Sums, Targets, accumulate
-from mojolearn.kernels.tiles import NOTHING, REFUSED, RefusedError, tiles
+from mojolearn.kernels.tiles import NOTHING, REFUSED, RefusedError, aligned_zeros, tiles
 
 MOST_CELLS = 2**30
 UNIT_WEIGHT = np.ones(1)
@@ -154,6 +154,9 @@ def n_blocks(shape: tuple[int, int], statistics: Statistics) -> int:
 def _blank_like(statistics: Statistics) -> Statistics:
     blank = statistics.empty(len(statistics.class_count), statistics.n_features)
     blank.make_room_for(statistics)
+    for name, value in blank.to_plain().items():  # so that no two threads write to one cache line
+        if isinstance(value, np.ndarray) and value.dtype == np.float64:
+            setattr(blank, name, aligned_zeros(value.size, np.float64).reshape(value.shape))
     return blank
 
 

@@ -1,16 +1,17 @@
 """Weighted counts per class and feature, for the three text models."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mojolearn.inputs.matrix import Matrix
 from mojolearn.inputs.reading import Reading
 from mojolearn.kernels.arithmetic import Array, two_sum
-from mojolearn.kernels.counting import Sums, counter
-from mojolearn.kernels.reading import as_counts
+from mojolearn.kernels.counting import Sums, counter, dense_counter
+from mojolearn.kernels.reading import as_counts, as_measurements
 from mojolearn.statistics.base import Batch, Statistics, add_rows, n_blocks, zero_table
 
 LARGEST_IN_PLACE_BATCH = 1 << 20  # non-zeros; a few milliseconds without Ctrl-C
@@ -36,7 +37,11 @@ class Counts(Statistics):
         return counter(reading.row_format is as_counts, bool(self.sums().residue.size))
 
     def add(self, batch: Batch, reading: Reading) -> None:
-        add_rows(self, batch, reading, self.accumulator(reading))
+        if reading.row_format is as_counts and _has_few_zeros(batch.X):
+            # Adding a zero changes no bit, and here it costs less than skipping it.
+            add_rows(self, batch, replace(reading, row_format=as_measurements), dense_counter())
+        else:
+            add_rows(self, batch, reading, self.accumulator(reading))
 
     def can_add_in_place(self, batch: Batch) -> bool:
         X, labels, weights = batch
@@ -115,6 +120,13 @@ class Presence(Counts):
         ]:
             count[labels], lost = two_sum(count[labels], other_count)
             residue[labels] += lost if other_residue is None else lost + other_residue
+
+
+def _has_few_zeros(X: Matrix) -> bool:
+    if type(X) is not np.ndarray:
+        return False
+    sample = X[:: 1 + len(X) // 8]
+    return bool(np.count_nonzero(sample) > 0.45 * sample.size)
 
 
 def _lightest(batch: Batch) -> float:
