@@ -85,7 +85,14 @@ def test_search_and_calibration_match_scikit_learns(subject, model):
 def test_logs_have_the_implementations_precision(subject, model):
     X, y = sample(model)
     fitted = subject.make(model).fit(X, y)
-    arrays = [fitted.predict_log_proba(X), fitted.predict_joint_log_proba(X)]
+    wanted = "float64" if subject.mode == "fast" else subject.precision
+    assert fitted.predict_log_proba(X).dtype == fitted.predict_joint_log_proba(X).dtype == wanted
     if model != "GaussianNB":
-        arrays += [fitted.class_log_prior_, fitted.feature_log_prob_[0]]
-    assert {str(array.dtype) for array in arrays} == {subject.precision}
+        tables = fitted.class_log_prior_, fitted.feature_log_prob_[0]
+        assert {str(table.dtype) for table in tables} == {subject.precision}
+
+
+@pytest.mark.once
+@pytest.mark.clause("API-5")
+def test_there_is_no_decision_function(subject, model):
+    assert not hasattr(subject.make(model).fit(*sample(model)), "decision_function")

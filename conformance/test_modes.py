@@ -2,7 +2,10 @@
 
 import copy
 import json
+import os
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -72,6 +75,56 @@ def test_sent_estimator_carries_the_senders_mode(subject, model):
     subject.module.set_numeric_mode(OTHER[subject.mode])  # as in a worker with another default
     assert clone(pickle.loads(sent)).fit(X, y).numeric_mode_ == subject.mode
     assert clone(local).fit(X, y).numeric_mode_ == OTHER[subject.mode]
+
+
+@both_modes
+@pytest.mark.once
+@pytest.mark.clause("MODE-5")
+def test_new_process_starts_in_fast_mode(subject):
+    script = f"import {subject.module_name} as tested; print(tested.numeric_mode())"
+    settings = {"MOJOLEARN_NUMERIC_MODE": "", "PYTHONPATH": os.pathsep.join(sys.path)}
+    printed = subprocess.check_output([sys.executable, "-c", script], env=os.environ | settings)
+    assert printed.split()[-1] == b"fast"
+
+
+@both_modes
+@pytest.mark.needs("using_numeric_mode")
+@pytest.mark.clause("MODE-5")
+def test_with_block_chooses_a_mode_and_restores_the_previous_one(subject, model):
+    X, y = sample(model)
+    choose, other = subject.module.using_numeric_mode, OTHER[subject.mode]
+    with choose(other):
+        fitted = subject.make(model).fit(X, y)
+    assert (fitted.numeric_mode_, subject.module.numeric_mode()) == (other, subject.mode)
+    with pytest.raises(ZeroDivisionError), choose(other):
+        raise ZeroDivisionError
+    assert subject.module.numeric_mode() == subject.mode
+
+
+@pytest.mark.once
+@pytest.mark.needs("fast mode")
+@pytest.mark.models("MultinomialNB", "ComplementNB")
+@pytest.mark.clause("FAST-1")
+@pytest.mark.parametrize("cancelling", [0, 10**11])
+def test_smallest_float64_probability_is_not_zero(subject, model, cancelling):
+    """Each roll doubles the odds. Rolls that cancel leave float32 unsure by thousands of them."""
+    subject.module.set_numeric_mode("fast")
+    fitted = subject.make(model).fit([[3, 1], [1, 3]], [0, 1])
+    leads = np.arange(1000, 1075)
+    proba = fitted.predict_proba(np.column_stack([leads, 0 * leads]) + cancelling)
+    assert proba.all()
+    np.testing.assert_array_equal(np.round(np.log2(proba[:, 1])), -leads)
+
+
+@pytest.mark.once
+@pytest.mark.needs("fast mode")
+@pytest.mark.clause("FAST-2")
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+def test_fast_mode_is_repeatable(subject, model, layout):
+    subject.module.set_numeric_mode("fast")
+    first = hashes(subject, model, layout)
+    for _ in range(2):
+        require_same_bits(hashes(subject, model, layout), first)
 
 
 @identical

@@ -14,10 +14,10 @@ from mojolearn.explanation import Explanation
 from mojolearn.gaussian import GaussianNB
 from mojolearn.kernels.threads import num_threads, set_num_threads
 from mojolearn.merging import merge
-from mojolearn.modes import numeric_mode, set_numeric_mode
+from mojolearn.modes import numeric_mode, set_numeric_mode, using_numeric_mode
 from mojolearn.multinomial import MultinomialNB
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "BernoulliNB",
@@ -32,4 +32,5 @@ __all__ = [
     "numeric_mode",
     "set_num_threads",
     "set_numeric_mode",
+    "using_numeric_mode",
 ]

@@ -39,7 +39,7 @@ class BernoulliNB(OneToOneFeatureMixin, TransformerMixin, TextNB):
     Examples
     --------
     >>> BernoulliNB().fit([[1], [1], [0], [0]], ["spam", "spam", "ham", "ham"]).predict_proba([[0]])
-    array([[0.75, 0.25]], dtype=float32)
+    array([[0.75, 0.25]])
     """
 
     _statistics = Presence

@@ -38,7 +38,7 @@ class CategoricalNB(DiscreteNB):
     Examples
     --------
     >>> CategoricalNB().fit([[0], [0], [1], [2]], ["a", "a", "b", "b"]).predict_proba([[0]])
-    array([[0.75, 0.25]], dtype=float32)
+    array([[0.75, 0.25]])
     """
 
     _statistics = Categories

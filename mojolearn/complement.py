@@ -31,7 +31,7 @@ class ComplementNB(CountingNB):
     Examples
     --------
     >>> ComplementNB().fit([[2, 0], [1, 1]], ["loaded", "fair"]).predict_proba([[0, 2]])
-    array([[0.8, 0.2]], dtype=float32)
+    array([[0.8, 0.2]])
     """
 
     def __init__(

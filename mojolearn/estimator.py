@@ -157,18 +157,20 @@ class NaiveBayes(ClassifierMixin, Storable, metaclass=ABCMeta):
     def predict_proba(self, X: Any) -> NDArray[np.floating[Any]]:
         """Return each row's class probabilities, with columns in the order of `classes_`.
 
-        They are float32 in ``identical`` mode and float64 in ``fast`` mode.
+        Like both log methods, it gives float64 in ``fast`` mode and float32 in ``identical``.
         """
         fitted = self._require_fitted()
         return self._predict(fitted, X, prediction.PROBABILITIES[fitted.mode])
 
-    def predict_log_proba(self, X: Any) -> NDArray[np.float32]:
+    def predict_log_proba(self, X: Any) -> NDArray[np.floating[Any]]:
         """Return the logs of each row's class probabilities, precise near 0 and 1 too."""
-        return self._predict(self._require_fitted(), X, prediction.LOG_PROBABILITIES)
+        fitted = self._require_fitted()
+        return self._predict(fitted, X, prediction.LOG_PROBABILITIES[fitted.mode])
 
-    def predict_joint_log_proba(self, X: Any) -> NDArray[np.float32]:
-        """Return each row's unnormalised scores, log P(c) + log P(x | c), rounded to float32."""
-        return self._predict(self._require_fitted(), X, prediction.JOINT_SCORES)
+    def predict_joint_log_proba(self, X: Any) -> NDArray[np.floating[Any]]:
+        """Return each row's unnormalised scores, log P(c) + log P(x | c)."""
+        fitted = self._require_fitted()
+        return self._predict(fitted, X, prediction.JOINT_SCORES[fitted.mode])
 
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Return the share of the rows of X, weighted if asked, whose predicted label is y's."""

@@ -33,7 +33,7 @@ class GaussianNB(NaiveBayes):
     Examples
     --------
     >>> GaussianNB().fit([[0], [2], [4], [6]], ["low", "low", "up", "up"]).predict_proba([[3]])
-    array([[0.5, 0.5]], dtype=float32)
+    array([[0.5, 0.5]])
     """
 
     _statistics = Moments

@@ -57,7 +57,7 @@ class MultinomialNB(CountingNB):
     Examples
     --------
     >>> MultinomialNB().fit([[2, 0], [1, 1]], ["loaded", "fair"]).predict_proba([[0, 2]])
-    array([[0.8, 0.2]], dtype=float32)
+    array([[0.8, 0.2]])
     """
 
     def _evidence(self, fitted: Fitted[Counts]) -> Evidence:

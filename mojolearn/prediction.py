@@ -11,6 +11,7 @@ from mojolearn.inputs.reading import Reading
 from mojolearn.kernels import normalising, threads
 from mojolearn.kernels.predicting import (
     ALLOWED_ERROR,
+    ALLOWED_SHIFT,
     Output,
     Scorer,
     predict,
@@ -26,19 +27,25 @@ class Kind(NamedTuple):
     allowed_error: float
 
 
+def _in_each_mode(formula: normalising.Formula, allowed_error: float) -> dict[str, Kind]:
+    return {
+        "fast": Kind(formula, np.float64, allowed_error),
+        "identical": Kind(formula, np.float32, allowed_error),
+    }
+
+
 WINNERS = Kind(normalising.winners, np.int64, np.inf)
-PROBABILITIES = {
-    "identical": Kind(normalising.probabilities, np.float32, ALLOWED_ERROR),
-    "fast": Kind(normalising.probabilities, np.float64, ALLOWED_ERROR),
-}
+PROBABILITIES = _in_each_mode(normalising.probabilities, ALLOWED_ERROR)
 # Logs show small differences at every scale, so they are always scored in float64.
-LOG_PROBABILITIES = Kind(normalising.log_probabilities, np.float32, 0.0)
-JOINT_SCORES = Kind(normalising.joint_scores, np.float32, 0.0)
+LOG_PROBABILITIES = _in_each_mode(normalising.log_probabilities, 0.0)
+JOINT_SCORES = _in_each_mode(normalising.joint_scores, 0.0)
 
 
 @cache
 def _output(kind: Kind, row_bytes: int) -> Output:
-    return Output(normalising.finisher(kind.formula, kind.dtype), row_bytes, kind.allowed_error)
+    finish = normalising.finisher(kind.formula, kind.dtype)
+    allowed_shift = ALLOWED_SHIFT if kind.dtype is np.float64 else np.inf
+    return Output(finish, row_bytes, kind.allowed_error, allowed_shift)
 
 
 class Predictor(NamedTuple):

@@ -14,10 +14,17 @@ ROOT = Path(__file__).parents[1]
 
 @pytest.fixture(autouse=True)
 def _default_settings():
-    mode, threads = mojolearn.set_numeric_mode("identical"), mojolearn.set_num_threads(None)
+    mode, threads = mojolearn.set_numeric_mode("fast"), mojolearn.set_num_threads(None)
     yield
     mojolearn.set_numeric_mode(mode)
     mojolearn.set_num_threads(threads)
+
+
+@pytest.fixture
+def identical():
+    """For tests that compare bits."""
+    with mojolearn.using_numeric_mode("identical"):
+        yield
 
 
 @pytest.fixture(params=MODELS)

@@ -101,7 +101,7 @@ def test_cluster_survives_a_lost_worker_and_keeps_the_senders_mode(tmp_path):
             os._exit(1)
         return block
 
-    mojolearn.set_numeric_mode("fast")
+    mojolearn.set_numeric_mode("identical")
     lazy = da.from_array(X, (20, -1)).map_blocks(die_once, meta=X[:0])
     settings = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
     with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster, Client(cluster):

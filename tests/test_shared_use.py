@@ -48,14 +48,17 @@ def test_prediction_works_while_python_exits(python):
 
 def test_joblib_workers_fit_in_the_senders_mode(kind):
     X, y = sample(kind.__name__, 90)
-    mojolearn.set_numeric_mode("fast")
+    mojolearn.set_numeric_mode("identical")
     grid = {"var_smoothing" if kind is mojolearn.GaussianNB else "alpha": [0.1, 2]}
     serial, parallel = (GridSearchCV(kind(), grid, cv=2, n_jobs=n).fit(X, y) for n in (1, 2))
     np.testing.assert_array_equal(*(s.cv_results_["mean_test_score"] for s in (serial, parallel)))
-    nested = cross_validate(GridSearchCV(kind(), grid, cv=2), X, y, n_jobs=2, return_estimator=True)
-    assert {search.best_estimator_.numeric_mode_ for search in nested["estimator"]} == {"fast"}
+    mojolearn.set_numeric_mode("fast")
+    with mojolearn.using_numeric_mode("identical"):
+        search = GridSearchCV(kind(), grid, cv=2)
+        nested = cross_validate(search, X, y, n_jobs=2, return_estimator=True)
+    assert {search.best_estimator_.numeric_mode_ for search in nested["estimator"]} == {"identical"}
     built_there = joblib.Parallel(2)([joblib.delayed(lambda: kind().fit(X, y).numeric_mode_)()])
-    assert built_there == [os.environ.get("MOJOLEARN_NUMERIC_MODE", "identical")]
+    assert built_there == [os.environ.get("MOJOLEARN_NUMERIC_MODE", "fast")]
 
 
 def test_thread_count_has_an_order_of_precedence(python):
@@ -77,8 +80,17 @@ def test_thread_count_has_an_order_of_precedence(python):
 
 def test_environment_gives_the_starting_mode(python):
     script = "import mojolearn\nprint(mojolearn.numeric_mode())"
-    assert python(script, MOJOLEARN_NUMERIC_MODE="fast") == "fast\n"
+    assert python(script) == "fast\n"
+    assert python(script, MOJOLEARN_NUMERIC_MODE="identical") == "identical\n"
     assert "MOJOLEARN_NUMERIC_MODE must be" in python(script, status=1, MOJOLEARN_NUMERIC_MODE="x")
+
+
+def test_with_blocks_may_end_in_any_order():
+    first, second = (mojolearn.using_numeric_mode("identical") for _ in range(2))
+    first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+    assert mojolearn.numeric_mode() == "identical"
+    second.__exit__(None, None, None)
+    assert mojolearn.numeric_mode() == "fast"
 
 
 LOG_OF_THREE = "from mojolearn.kernels.arithmetic import log\nprint(log(3.0).round(3))"

@@ -20,6 +20,10 @@ LN2_REST = 2.3190468138462996e-17  # ln 2 - LN2
 SMALLEST_NORMAL = 2.0**-1022
 SQRT_HALF_BITS = int(np.sqrt(0.5).view(np.int64))
 ROUNDER = 1.5 * 2.0**52  # adding it rounds to a whole number, which lands in the low bits
+LOG_OF_ZERO = -746.0  # exp of anything lower rounds to 0 in float64
+# Scaled by this, every exp that float64 can hold is a normal number, with all of its digits.
+EXP_SCALE_BITS = 64
+EXP_SCALE = 2.0**EXP_SCALE_BITS
 EXP_SERIES = tuple(1 / math.factorial(n) for n in range(13, -1, -1))
 SHORT_EXP_SERIES = EXP_SERIES[-8:]  # good to an eighth of a float32 ULP
 ATANH_SERIES = tuple(2 / n for n in range(21, 1, -2))
@@ -35,13 +39,20 @@ def polynomial(coefficients: tuple[float, ...], x: Any) -> Any:
 
 
 @inlined
-def exp(x: Any, series: tuple[float, ...]) -> Any:
-    """2**k * exp(r), for a scalar or vector x <= 0. Subnormal results, which are slow, become 0."""
+def scaled_exp(x: Any, series: tuple[float, ...]) -> Any:
+    """EXP_SCALE * exp(x) for a scalar or vector x <= 0, as a power of two times exp(r)."""
     rounded = fma(x, 1 / LN2, ROUNDER)
     k = rounded - ROUNDER
     r = fma(k, -LN2_REST, fma(k, -LN2, x))
-    power_of_two = reinterpret((reinterpret(rounded, np.int64) + 1023) << 52, np.float64)
-    return select(x > -708.0, polynomial(series, r) * power_of_two, 0.0)
+    exponent = reinterpret(rounded, np.int64) + (1023 + EXP_SCALE_BITS)
+    power_of_two = reinterpret(exponent << 52, np.float64)
+    return select(x > LOG_OF_ZERO, polynomial(series, r) * power_of_two, 0.0)
+
+
+@inlined
+def exp(x: Any, series: tuple[float, ...]) -> Any:
+    """exp(x) for a scalar or vector x <= 0. Subnormal results, which are slow, become 0."""
+    return select(x > -708.0, scaled_exp(x, series), 0.0) * (1 / EXP_SCALE)
 
 
 @inlined

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mojolearn.kernels.arithmetic import SHORT_EXP_SERIES, exp
+from mojolearn.kernels.arithmetic import LOG_OF_ZERO, SHORT_EXP_SERIES, exp
 from mojolearn.kernels.compiler import entry, inlined
 from mojolearn.kernels.domains import is_finite
 from mojolearn.kernels.pointers import Bytes, Doubles, call
@@ -13,6 +13,8 @@ from mojolearn.kernels.tiles import REFUSED, TILE_ROWS, Scratch, Source, Tile, a
 from mojolearn.kernels.vectors import bits, count_bits, load, select, splat, store
 
 ALLOWED_ERROR = 9e-5  # the promised 1e-4, less room for rounding the output
+# In a log-odds. Below log 2, so rounding cannot turn the smallest float64 probability into 0.
+ALLOWED_SHIFT = 0.5
 
 
 class Scorer(NamedTuple):
@@ -35,6 +37,7 @@ class Output(NamedTuple):
     finish: int  # the finisher's address
     row_bytes: int
     allowed_error: float  # in a probability; 0 sends every row to float64
+    allowed_shift: float  # in the log of a probability that is not 0
 
 
 def _allocate_scores(size: int) -> Scores:
@@ -79,7 +82,7 @@ def predict(
         if scorer.quick.score and output.allowed_error:
             call(scorer.quick.score, (scorer.quick, tile, scores, count, stride))
             _rank(scorer, scores, count, stride)
-            n_picked = _pick_doubtful(scorer, scores, count, stride, output.allowed_error)
+            n_picked = _pick_doubtful(scorer, scores, count, stride, output)
         if n_picked:
             call(scorer.exact.score, (scorer.exact, tile, scores, n_picked, stride))
             if scorer.exact.n_scores == scorer.n_classes:
@@ -124,14 +127,15 @@ def _rank(scorer: Scorer, scores: Scores, count: int, stride: int) -> int:
 
 
 @inlined
-def _pick_doubtful(scorer: Scorer, scores: Scores, count: int, stride: int, allowed: float) -> int:
+def _pick_doubtful(scorer: Scorer, scores: Scores, count: int, stride: int, output: Output) -> int:
     """List the rows where float32 rounding could change the label or move a probability."""
-    n_picked = 0
+    n_picked, allowed = 0, output.allowed_error
     for r in range(count):
         magnitude = scores_of(scores, r, stride)[8 * scorer.n_classes]
         shift = 2 * FLOAT32_ERROR * magnitude  # the most that any log-odds can be off
         lead = scores.best[r] - scores.second[r] - shift
-        safe = lead > 0 and magnitude < 1e38
+        least_lead = 0.0 if shift <= output.allowed_shift else -LOG_OF_ZERO
+        safe = lead > least_lead and magnitude < 1e38
         # A probability p moves by at most shift * p * (1 - p), and p * (1 - p) is at most 1/4
         # and at most the losers' total.
         if safe and shift / 4 > allowed:
