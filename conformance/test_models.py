@@ -87,6 +87,27 @@ def test_one_normed_feature_gives_uniform_probabilities(subject, model):
     np.testing.assert_array_equal(fitted.predict_proba([[3]]), [[0.5, 0.5]])
 
 
+@pytest.mark.models("MultinomialNB", "ComplementNB")
+@pytest.mark.clause("MULT-4")
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array, np.int8])
+def test_negative_values_are_scored(subject, model, layout):
+    X, y = sample(model)
+    queries = X - (np.arange(len(X)) % 3 == 0)[:, None]
+    given = queries if subject.is_reference else layout(queries)
+    tolerances = tolerances_for(subject, model, X, y)
+    proba, bound = tolerances.model.predict_proba(queries), tolerances.joint(abs(queries)).bound
+    error = abs(subject.make(model).fit(X, y).predict_proba(given) - proba)
+    assert np.all(error <= 2 * bound.max(axis=1, keepdims=True))
+
+
+@pytest.mark.models("MultinomialNB", "ComplementNB")
+@pytest.mark.clause("MULT-4", "ACC-1")
+def test_large_values_of_both_signs_may_cancel(subject, model):
+    fitted = subject.make(model).fit([[3, 3, 1, 1], [1, 1, 3, 3]], [0, 1])  # odds of 2 a roll
+    proba = fitted.predict_proba([[10**8 + 2, -(10**8), 0, 0]])
+    np.testing.assert_allclose(proba, [[0.8, 0.2]], rtol=0, atol=1e-4)
+
+
 @pytest.mark.models("CategoricalNB")
 @pytest.mark.clause("CAT-5")
 @pytest.mark.parametrize("code", [4, 10**15])

@@ -43,6 +43,10 @@ class NaiveBayes(ClassifierMixin, Storable, metaclass=ABCMeta):
     def _score_terms(self, fitted: Fitted[Any], row: NDArray[Any]) -> tuple[Array, Array]:
         """One dense row's scores in parts: the prior's (classes,) and (classes, features)."""
 
+    def _query_reading(self, chosen: Parameters) -> Reading:
+        """The same for prediction."""
+        return self._reading(chosen)
+
     def _prepare(self, fitted: Fitted[Any]) -> None:
         """Adapt new statistics to the parameters before rows are added."""
 
@@ -196,7 +200,7 @@ class NaiveBayes(ClassifierMixin, Storable, metaclass=ABCMeta):
         if predictor is None:
             if not fitted.statistics.class_count.any():
                 raise ValueError("The model has no data yet: every sample_weight was zero.")
-            reading = fitted.statistics.adapt(self._reading(fitted.parameters))
+            reading = fitted.statistics.adapt(self._query_reading(fitted.parameters))
             predictor = prediction.Predictor(reading, self._scorer(fitted))
             fitted.derived["predictor"] = predictor
         return predictor

@@ -9,7 +9,7 @@ from mojolearn.discrete import TextNB, alpha_of
 from mojolearn.inputs.parameters import Parameters
 from mojolearn.inputs.reading import Reading
 from mojolearn.kernels.arithmetic import Array, log, row_sums
-from mojolearn.kernels.domains import is_count
+from mojolearn.kernels.domains import is_count, is_finite
 from mojolearn.kernels.reading import as_counts
 from mojolearn.linear import ALL, Columns, Evidence
 from mojolearn.state import Fitted
@@ -23,6 +23,10 @@ class CountingNB(TextNB):
 
     def _reading(self, chosen: Parameters) -> Reading:
         return Reading(type(self).__name__, is_count, as_counts)
+
+    def _query_reading(self, chosen: Parameters) -> Reading:
+        # A score is linear in X, and a scaler puts some held-out values below 0.
+        return Reading(type(self).__name__, is_finite, as_counts)
 
     def _log_shares(self, fitted: Fitted[Counts], counts: Columns, totals: Array) -> Columns:
         """The log of each smoothed count's share of its row, given the rows' unsmoothed totals."""

@@ -51,4 +51,4 @@ class ComplementNB(MultinomialNB):
         self.class_log_prior_ = self._log_prior()  # reported, but not part of the score
 
     def _joint(self, X: NDArray[Any]) -> Array:
-        return checks.counts(X) @ self.feature_log_prob_.T  # sum of x_j * -log q_cj
+        return X.astype(np.float64) @ self.feature_log_prob_.T  # sum of x_j * -log q_cj

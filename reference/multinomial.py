@@ -46,5 +46,5 @@ class MultinomialNB(DiscreteNaiveBayes):
         self.class_log_prior_ = self._log_prior()
 
     def _joint(self, X: NDArray[Any]) -> Array:
-        log_likelihood = checks.counts(X) @ self.feature_log_prob_.T  # sum of x_j log p_cj
+        log_likelihood = X.astype(np.float64) @ self.feature_log_prob_.T  # sum of x_j log p_cj
         return self.class_log_prior_ + log_likelihood

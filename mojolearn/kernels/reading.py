@@ -29,21 +29,38 @@ RowFormat = Callable[[Source, Any, Domain, Tile, int], int]
 
 
 @inlined
+def is_above(values: Any, threshold: Any) -> int:
+    return int(bits(values > threshold))
+
+
+@inlined
+def is_other_than(values: Any, zero: Any) -> int:
+    return int(bits(values == zero)) ^ 0xFF
+
+
+@inlined
 def as_presence(source: Source, row: Any, accepts: Domain, tile: Tile, end: int) -> int:
     """The columns whose value is above the threshold."""
+    return _list_columns(is_above, source, row, accepts, tile, end)
+
+
+@inlined
+def _list_columns(
+    keeps: Any, source: Source, row: Any, accepts: Domain, tile: Tile, end: int
+) -> int:
     threshold, n = view(source.threshold, row)[0], source.n_columns
     first_column, valid = splat(np.uint32(0), 8), splat(True, 8)
     for j in range(0, n - 7, 8):
         values = load(row + j, 8)
         prefetch(view(row + j, np.uint8) + 2048)
         valid &= accepts(values)
-        end = _append(bits(values > threshold) | source.always_on, first_column, tile, end)
+        end = _append(keeps(values, threshold) | source.always_on, first_column, tile, end)
         first_column += 8
     left = n & 7
     if left:
         values = load_first(row + (n - left), left, 8)
         valid &= accepts(values)
-        on = (bits(values > threshold) | source.always_on) & ((1 << left) - 1)
+        on = (keeps(values, threshold) | source.always_on) & ((1 << left) - 1)
         end = _append(on, first_column, tile, end)
     return end if bits(valid) == 0xFF else REFUSED
 
@@ -56,8 +73,8 @@ def _append(on: int, first_column: Any, tile: Tile, end: int) -> int:
 
 @inlined
 def as_counts(source: Source, row: Any, accepts: Domain, tile: Tile, start: int) -> int:
-    """The columns whose value is above the threshold, which is 0, and those values."""
-    end = as_presence(source, row, accepts, tile, start)
+    """The columns whose value is not 0, and those values."""
+    end = _list_columns(is_other_than, source, row, accepts, tile, start)
     columns, k = tile.columns, start
     if 16 * (end - start) > 15 * source.n_columns:  # few gaps, so the branch is well predicted
         while k + 8 <= end:

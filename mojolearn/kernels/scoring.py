@@ -78,7 +78,8 @@ def linear_scorer(dtype: Any, last_lanes: int, has_values: bool) -> Callable[...
         values = view(tile.spare, dtype) if narrows else view(tile.values, dtype)
         if narrows:
             for k in range(n_terms):
-                values[k] = tile.values[k]
+                # The error bound needs values of one sign. NaN sends the row to float64.
+                values[k] = tile.values[k] if tile.values[k] >= 0 else np.nan
         last = (table.n_scores - 1) // lanes * lanes
         ahead = upcoming_input(tile, (last // lanes + 1) * n_terms // 4)
         work = table, tile, values, scores, count, stride

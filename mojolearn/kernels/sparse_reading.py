@@ -72,7 +72,7 @@ def _copy(
 ) -> tuple[bool, bool]:
     """Copy a row's entries in column order; without `keeps_values`, as 0 or 1.
 
-    Return whether they are sound, and whether any is not above the threshold.
+    Return whether they are sound, and whether any became 0.
     """
     threshold = view(source.threshold, row.values)[0]
     columns, values = tile.columns + start, tile.values + start
@@ -85,7 +85,7 @@ def _copy(
         in_range = (indices >= 0) & (indices < source.n_columns)
         flaws |= ~bits(in_range & accepts(stored)) & inside
         descents |= ~bits(_eight(row.indices, k + 1, row) > indices) & inside >> 1
-        zeros |= ~bits(above) & inside
+        zeros |= (bits(stored == threshold) if keeps_values else ~bits(above)) & inside
         store(columns + k, convert(indices, np.uint32))
         store(values + k, convert(stored, values) if keeps_values else convert(above, values))
     sound = not flaws & 0xFF
@@ -106,7 +106,7 @@ def _drop_zeros(tile: Tile, start: int, stop: int) -> int:
     for k in range(start, stop):
         column, value = tile.columns[k], tile.values[k]
         tile.columns[end], tile.values[end] = column, value
-        end += value > 0
+        end += value != 0
     return end
 
 
