@@ -3,6 +3,7 @@
 import copy
 import tempfile
 import warnings
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from scipy import sparse
 
 from conformance.harness.data import sample
 from conformance.harness.judging import require_agreement, tolerances_for
+from conformance.harness.spec import MODELS, TEXT
 
 
 def read_only(X):
@@ -106,6 +108,23 @@ def require_same_as_clean(subject, model, convert, X, y):
 def test_dense_input(subject, model, form):
     X, y = sample(model, 70)
     require_same_as_clean(subject, model, DENSE[form], np.minimum(X, 1) if form == "bool" else X, y)
+
+
+@pytest.mark.once
+@pytest.mark.clause("IN-6")
+@pytest.mark.parametrize(
+    ("model", "layout"),
+    [*product(MODELS, [np.asarray, np.asfortranarray]), *product(TEXT, [sparse.csr_array])],
+)
+def test_true_may_be_any_byte_but_zero(subject, model, layout):
+    X, y = sample(model, 70)
+    X = np.minimum(X, 1)
+    given = (np.asarray if subject.is_reference else layout)(X.astype(bool))
+    stored = (given.data if sparse.issparse(given) else given).view(np.uint8)
+    stored *= np.random.default_rng(0).choice(np.uint8([1, 2, 128, 255]), stored.shape)
+    parameters = {"binarize": 1.5} if model == "BernoulliNB" else {}
+    fitted = subject.make(model, **parameters).fit(given, y)
+    require_agreement(fitted, tolerances_for(subject, model, X, y, **parameters), X, given)
 
 
 @pytest.mark.once

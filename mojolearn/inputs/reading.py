@@ -1,9 +1,9 @@
 """How a model reads X: which values it accepts, and what it makes of them."""
 
+import copy
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -40,7 +40,7 @@ class Reading:
             pass
         return work(self.checked(X), *arguments)
 
-    @cached_property
+    @property
     def skips_zeros(self) -> bool:
         return self.row_format in (reading.as_presence, reading.as_counts)
 
@@ -53,7 +53,9 @@ class Reading:
 
     def source(self, X: Matrix) -> Source:
         dtype, (n_rows, n_columns) = X.dtype, X.shape
-        if dtype.char in "eg":  # Numba has neither float16 nor long double
+        # Numba has neither float16 nor long double. Where the latter is float64, as on Windows,
+        # its size says so and it is read as it is.
+        if dtype.kind == "f" and dtype.itemsize not in (4, 8):
             if self.row_format is reading.as_presence:
                 return replace(self, threshold=0).source(self._above_threshold(X))
             with np.errstate(over="ignore"):  # beyond float64 is infinite, and refused as such
@@ -84,11 +86,13 @@ class Reading:
         """The reader and threshold for a dtype and layout: strided or not, or the index type."""
         if (known := self._readers.get((dtype, layout))) is None:
             scalar = np.dtype(dtype.str.replace("b", "u")).type  # bool reads as uint8
+            # True may be any byte but 0. The reader refuses those above 1; `checked` mends them.
+            accepts = domains.is_binary if dtype.kind == "b" else self.accepts
             if isinstance(layout, bool):
-                read = reading.dense_reader(scalar, self.accepts, self.row_format, layout)
+                read = reading.dense_reader(scalar, accepts, self.row_format, layout)
             else:
                 self._refuse_negative_threshold()
-                read = sparse_reader(scalar, layout, self.accepts, self.row_format)
+                read = sparse_reader(scalar, layout, accepts, self.row_format)
             known = self._readers[dtype, layout] = read, *self._threshold_in(np.dtype(scalar))
         return known
 
@@ -113,28 +117,33 @@ class Reading:
     def _above_threshold(self, X: Matrix) -> Matrix:
         """The same in NumPy, which has every dtype. A sparse result may store zeros."""
         X = self.checked(X)
-        values = _numbers(X if type(X) is np.ndarray else X.data)
+        values = X if type(X) is np.ndarray else X.data
+        values = values.view(np.uint8) if values.dtype.kind == "b" else values
         threshold, always_on = self._threshold_in(values.dtype)
         on = np.empty_like(values, np.float32)
         np.greater(values, -np.inf if always_on else threshold, out=on)
         if type(X) is np.ndarray:
             return on
         self._refuse_negative_threshold()
-        return type(X)((on, X.indices, X.indptr), shape=X.shape)
+        return _with_values(X, on)
 
     def checked(self, X: Matrix) -> Matrix:
-        """X with sparse duplicates summed, or an error that names the first bad value."""
+        """X with plain bools and no sparse duplicates, or an error that names a bad value."""
+        if X.dtype.kind == "b":
+            X = _plain_bools(X) if type(X) is np.ndarray else _with_values(X, _plain_bools(X.data))
         if type(X) is not np.ndarray:
             X = checked_csr(X)
             if not X.has_canonical_format:
                 X = X.copy()
                 X.data = summable(X.data)
                 X.sum_duplicates()
+        if X.dtype.kind == "b":  # every model accepts 0 and 1
+            return X
         values = X if type(X) is np.ndarray else X.data[:, None]
         step = max(1, (1 << 16) // values.shape[1])
         for first in range(0, len(values), step):
             with np.errstate(invalid="ignore"):
-                accepted = self.accepts(_numbers(values[first : first + step]))
+                accepted = self.accepts(values[first : first + step])
             if not accepted.all():
                 row, column = np.argwhere(~accepted)[0] + (first, 0)
                 value = values[row, column]
@@ -153,5 +162,14 @@ class Reading:
         return "Category codes in X must be whole numbers"
 
 
-def _numbers(values: NDArray[Any]) -> NDArray[Any]:
-    return values.view(np.uint8) if values.dtype == bool else values
+def _with_values(X: Matrix, values: NDArray[Any]) -> Matrix:
+    """A sparse matrix that shares X's indices."""
+    twin = copy.copy(X)
+    twin.data = values
+    return twin
+
+
+def _plain_bools(values: NDArray[Any]) -> NDArray[Any]:
+    """Bools whose True is the byte 1. In Pillow's one-bit images it is 255."""
+    plain: NDArray[np.bool_] = values.view(np.uint8) != 0
+    return plain
