@@ -46,6 +46,8 @@ MISSING = {
     "csr": sparse.csr_array,
     "csc": sparse.csc_array,
     "masked": lambda X: np.ma.array(np.nan_to_num(X), mask=np.isnan(X)),
+    "masked_rows": lambda X: list(MISSING["masked"](X)),
+    "masked_cells": lambda X: [list(row) for row in MISSING["masked"](X)],
     "none": lambda X: np.where(np.isnan(X), None, X).tolist(),
     "nullable": lambda X: pd.DataFrame(X).astype("Int64"),
     "categorical": lambda X: pd.DataFrame(X).astype("Int64").astype("category"),
@@ -101,6 +103,7 @@ BAD_LABELS = {
     "mixed": np.array(["a", 1], dtype=object),
     "two_columns": [[0, 1], [1, 0]],
     "masked": np.ma.array([0, 1], mask=[False, True]),
+    "masked_in_a_list": ["a", np.ma.masked],
 }
 
 

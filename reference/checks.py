@@ -18,7 +18,7 @@ def require(condition: Any, message: str) -> None:
 
 def matrix(X: ArrayLike, n_features: int | None) -> NDArray[Any]:
     """X in its own dtype, since a cast could move a value across a threshold."""
-    require(not np.ma.is_masked(X), "X holds masked values.")
+    require(not np.ma.is_masked(np.ma.asarray(X)), "X holds masked values.")
     X = np.asarray(X)
     require(X.dtype.kind in "biuf", "X must be a dense array of real numbers.")
     require(X.ndim == 2 and X.size > 0, "X must be 2-D, with at least one row and one feature.")

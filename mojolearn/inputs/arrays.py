@@ -1,5 +1,7 @@
 """What a NumPy array must be before a kernel reads it."""
 
+from collections import deque
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -7,10 +9,26 @@ from numpy.typing import NDArray
 
 
 def refuse_masked(values: Any, name: str) -> None:
-    if np.ma.is_masked(values):
-        first = np.argwhere(np.ma.getmaskarray(values))[0]
+    """NumPy drops the masks of rows and values inside a list, so look there too."""
+    if (first := _first_masked(values)) is not None:
         place = ", ".join(f"{axis} {i}" for axis, i in zip(("row", "column"), first, strict=False))
-        raise ValueError(f"{name} has a masked value at {place}; fill it in or drop the row.")
+        raise ValueError(
+            f"{name} has a masked value{place and ' at '}{place}; fill it in or drop the row."
+        )
+
+
+def _first_masked(values: Any) -> tuple[int, ...] | None:
+    if np.ma.is_masked(values):
+        return tuple(np.argwhere(np.ma.getmaskarray(values))[0])
+    holds_objects = isinstance(values, np.ndarray) and values.dtype == object and values.ndim
+    if not (holds_objects or isinstance(values, list | tuple | deque)):
+        return None
+    if not any(issubclass(kind, Sized) and kind is not str for kind in set(map(type, values))):
+        return None
+    for i, item in enumerate(values):
+        if (inner := _first_masked(item)) is not None:
+            return i, *inner
+    return None
 
 
 def is_plain(array: NDArray[Any]) -> bool:

@@ -36,6 +36,7 @@ def as_matrix(X: Any) -> Matrix:
     elif hasattr(X, "iter_rows") and any(dtype.is_temporal() for dtype in X.dtypes):
         _refuse_non_number(X, TypeError("A time is not a number."))  # Polars would give its ticks
 
+    refuse_masked(X, "X")
     try:
         array = check_array(X, ensure_all_finite=False, input_name="X")
         if array.dtype == object:  # a list that holds None or Decimal, say

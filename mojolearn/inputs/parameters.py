@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mojolearn.inputs.arrays import refuse_masked
 from mojolearn.kernels.arithmetic import Array
 
 Parameters = dict[str, Any]
@@ -22,6 +23,7 @@ def differences(first: Parameters, second: Parameters) -> list[str]:
 
 
 def real_array(values: Any, name: str) -> Array:
+    refuse_masked(values, name)
     try:
         array = np.asarray(values)
         if array.dtype.kind in "biufO":
@@ -78,6 +80,7 @@ def priors(value: Any, n_classes: int, name: str) -> Array | None:
 def min_categories(value: Any, n_features: int) -> int | NDArray[np.int64] | None:
     if value is None:
         return None
+    refuse_masked(value, "min_categories")
     values = np.array(value)
     if values.shape not in [(), (n_features,)]:
         raise ValueError(

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from mojolearn.inputs.arrays import refuse_masked
 from mojolearn.inputs.parameters import real_array
 from mojolearn.kernels.arithmetic import Array
 
@@ -12,7 +11,6 @@ from mojolearn.kernels.arithmetic import Array
 def checked_weights(sample_weight: Any, n_rows: int) -> Array | None:
     if sample_weight is None:
         return None
-    refuse_masked(sample_weight, "sample_weight")
     if getattr(sample_weight, "hasnans", False):  # NaN for pandas' NA, so that its row is named
         sample_weight = sample_weight.to_numpy(object, na_value=np.nan)
     weights = real_array(sample_weight, "sample_weight")
