@@ -96,3 +96,28 @@ def test_logs_have_the_implementations_precision(subject, model):
 @pytest.mark.clause("API-5")
 def test_there_is_no_decision_function(subject, model):
     assert not hasattr(subject.make(model).fit(*sample(model)), "decision_function")
+
+
+HOOKS = {
+    "GaussianNB": ["_check_X", "_joint_log_likelihood", "_partial_fit", "_update_mean_variance"],
+    "others": [
+        *("_check_X", "_check_X_y", "_check_alpha", "_count", "_init_counters"),
+        *("_joint_log_likelihood", "_update_class_log_prior", "_update_feature_log_prob"),
+    ],
+}
+
+
+@pytest.mark.once
+@pytest.mark.clause("API-6")
+def test_overridden_hook_is_never_ignored(subject, model):
+    def hook(*arguments, **options):
+        raise ZeroDivisionError
+
+    X, y = sample(model)
+    for name in HOOKS.get(model, HOOKS["others"]):
+        try:
+            subclass = type(model, (type("Mixin", (), {name: hook}), type(subject.make(model))), {})
+        except TypeError:
+            continue
+        with pytest.raises(ZeroDivisionError):
+            subclass().fit(X, y).predict(X)

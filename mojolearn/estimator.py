@@ -24,9 +24,22 @@ from mojolearn.state import Fitted, fitted_attribute
 from mojolearn.statistics.base import Batch, add_rows
 from mojolearn.storage import Storable
 
+SKLEARN_HOOKS = (
+    "_check_X _check_X_y _check_alpha _count _init_counters _joint_log_likelihood _partial_fit "
+    "_update_class_log_prior _update_feature_log_prob _update_mean_variance _validate_n_categories"
+)
+
 
 class NaiveBayes(ClassifierMixin, Storable, metaclass=ABCMeta):
     _prior_parameter: ClassVar[str]  # the one parameter whose shape depends on the classes
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if hooks := [name for name in SKLEARN_HOOKS.split() if hasattr(cls, name)]:
+            raise TypeError(
+                f"{cls.__name__} defines {', '.join(hooks)}, which scikit-learn's naive Bayes "
+                "calls and mojolearn would ignore. Override the public methods instead."
+            )
 
     @abstractmethod
     def _checked_parameters(self, n_classes: int, n_features: int) -> Parameters: ...
