@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from conformance.harness.data import sample
+from conformance.harness import exact
+from conformance.harness.data import generate, sample
 from conformance.harness.judging import require_agreement, tolerances_for
 from conformance.harness.spec import MODELS
 
@@ -163,3 +164,19 @@ def test_timestamps_keep_their_spread(subject, model, size):
     # The mean of nine equally spaced values is the middle one, and their variance is 60 / 9.
     np.testing.assert_allclose(estimator.theta_ - 1.7e9, [[4, 1]] * 2, rtol=0, atol=1e-5)
     np.testing.assert_allclose(estimator.var_, [[60 / 9, 60 / 9 / 16]] * 2, rtol=1e-5)
+
+
+@gaussian
+@pytest.mark.clause("GAUSS-8")
+@pytest.mark.parametrize("sentinel", [-9, -9999, -1e30])
+@pytest.mark.parametrize("flags", [(0, 0, 0), (1, 0, 0), (0.1, 0.7, 0.1)], ids=str)
+def test_sentinel_in_a_flag_leaves_the_other_features_to_decide(subject, model, flags, sentinel):
+    X, y = generate(model, 30, 9, 3)
+    X = np.insert(X, 4, np.array(flags)[y], axis=1)
+    queries = X[:6].copy()
+    queries[1:, 4] = sentinel
+    _, truth = exact.posteriors(model, X, y, None, queries, digits=160)
+    assert np.count_nonzero(truth.max(axis=1) < 0.99) >= 2
+    fitted = subject.make(model).fit(X, y)
+    np.testing.assert_allclose(fitted.predict_proba(queries), truth, rtol=0, atol=1e-4)
+    np.testing.assert_array_equal(fitted.predict(queries), truth.argmax(axis=1))

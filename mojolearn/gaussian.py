@@ -14,7 +14,7 @@ from mojolearn.kernels.arithmetic import SMALLEST_NORMAL, Array, log, row_sums
 from mojolearn.kernels.domains import is_finite
 from mojolearn.kernels.predicting import Scorer
 from mojolearn.kernels.reading import as_measurements
-from mojolearn.kernels.scoring import Table, gaussian_scorer
+from mojolearn.kernels.scoring import Table, far_row_scorer, gaussian_scorer
 from mojolearn.kernels.tiles import NOTHING, aligned_zeros
 from mojolearn.state import Fitted, fitted_attribute
 from mojolearn.statistics.moments import Moments
@@ -56,19 +56,12 @@ class GaussianNB(NaiveBayes):
     def _scorer(self, fitted: Fitted[Moments]) -> Scorer:
         log_prior, mean, scale, log_height = _curves(fitted)
         n_classes, n_features = mean.shape
-        # A feature with the same curve in every class, such as a constant column, can add 1e16
-        # to each score. It gets a row of its own, so that the other features still decide.
-        possible = log_prior > -np.inf
-        first = possible.argmax()
-        shared = ((mean == mean[first]) & (scale == scale[first]))[possible].all(axis=0)
-
         width = n_features + 7 & -8
-        curves = aligned_zeros((n_classes + 1) * 2 * width, np.float64).reshape(-1, 2, width)
-        curves[:-1, 0, :n_features], curves[:-1, 1, :n_features] = mean, scale * ~shared
-        curves[-1, :, :n_features] = mean[first], scale[first] * shared
-        exact = Table(gaussian_scorer(), curves.ravel(), width, n_classes + int(shared.any()))
+        curves = aligned_zeros(n_classes * 2 * width, np.float64).reshape(-1, 2, width)
+        curves[:, 0, :n_features], curves[:, 1, :n_features] = mean, scale
+        exact = Table(gaussian_scorer(), curves.ravel(), width, n_classes)
         bias = log_prior + row_sums(log_height).ravel()
-        return Scorer(Table(0, NOTHING, 0, 0), exact, bias, n_classes)
+        return Scorer(Table(0, NOTHING, 0, 0), exact, bias, n_classes, far_row_scorer())
 
     def _score_terms(self, fitted: Fitted[Moments], row: NDArray[Any]) -> tuple[Array, Array]:
         log_prior, mean, scale, log_height = _curves(fitted)

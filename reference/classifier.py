@@ -83,9 +83,13 @@ class NaiveBayes(ABC):
             joint = self._joint(checks.matrix(X, self.n_features_in_))
         return checks.scores(joint, possible=self.class_log_prior_ != -np.inf)
 
+    def _relative_joint(self, X: ArrayLike) -> Array:
+        """The joint scores, give or take one constant a row, which Bayes' rule cancels."""
+        return self.predict_joint_log_proba(X)
+
     def predict_log_proba(self, X: ArrayLike) -> Array:
         """log P(c | x), shape (N, C)."""
-        return log_posterior(self.predict_joint_log_proba(X))
+        return log_posterior(self._relative_joint(X))
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """P(c | x), shape (N, C)."""
@@ -93,7 +97,7 @@ class NaiveBayes(ABC):
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The most probable label of each row, shape (N,). A tie goes to the first class."""
-        winners: NDArray[np.intp] = self.predict_joint_log_proba(X).argmax(axis=1)
+        winners: NDArray[np.intp] = self._relative_joint(X).argmax(axis=1)
         return self.classes_[winners]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:

@@ -18,6 +18,7 @@ from numpy.typing import ArrayLike, NDArray
 from reference import checks
 from reference.bayes import Array, log, log_prior
 from reference.classifier import NaiveBayes
+from reference.far_rows import FAR, scores_of_far_rows
 
 
 class GaussianNB(NaiveBayes):
@@ -67,6 +68,14 @@ class GaussianNB(NaiveBayes):
             variance = checks.variance(self.var_[c], self.classes_[c])  # (D,)
             z = (X.astype(np.float64) - self.theta_[c]) / np.sqrt(variance)  # (N, D)
             joint[:, c] -= 0.5 * (log(2 * np.pi) + log(variance) + z**2).sum(axis=1)
+        return joint
+
+    def _relative_joint(self, X: ArrayLike) -> Array:
+        joint = self.predict_joint_log_proba(X)
+        far = joint.max(axis=1) < -FAR  # (N,)
+        if far.any():
+            rows, curves = np.asarray(X, np.float64)[far], (self.theta_, self.var_)
+            joint[far] = scores_of_far_rows(rows, joint[far], self.class_log_prior_, *curves)
         return joint
 
 

@@ -20,15 +20,16 @@ ALLOWED_SHIFT = 0.5
 class Scorer(NamedTuple):
     """Everything that prediction needs from a model.
 
-    Either table may yield one score more than there are classes. In `quick` it is the sum of the
-    terms' magnitudes, which bounds the rounding error. In `exact` it is a term that all classes
-    share, kept apart so that it cannot swamp their differences.
+    There is room for one score more than there are classes. `quick` fills it with the sum of the
+    terms' magnitudes, which bounds the rounding error. `rescore` fills it with a part that all
+    classes share, kept apart so that it cannot swamp their differences.
     """
 
     quick: Table  # float32, centred across classes
     exact: Table  # float64
     bias: Doubles
     n_classes: int
+    rescore: int = 0  # the address of a stage that corrects ranked scores, if there is one
 
 
 class Output(NamedTuple):
@@ -85,12 +86,13 @@ def predict(
             n_picked = _pick_doubtful(scorer, scores, count, stride, output)
         if n_picked:
             call(scorer.exact.score, (scorer.exact, tile, scores, n_picked, stride))
-            if scorer.exact.n_scores == scorer.n_classes:
-                for r in range(count):
-                    scores_of(scores, r, stride)[8 * scorer.n_classes] = 0.0
+            for r in range(count):
+                scores_of(scores, r, stride)[8 * scorer.n_classes] = 0.0
             overflowed = _rank(scorer, scores, count, stride)
             if overflowed < count:
                 return REFUSED - 1 - (row + overflowed)
+            if scorer.rescore:
+                call(scorer.rescore, (scorer.exact, tile, scores, count, stride, scorer.bias))
             n_exact += n_picked
 
         target = out + row * output.row_bytes

@@ -11,13 +11,14 @@ import numpy as np
 from mojolearn.kernels.compiler import inlined, stage
 from mojolearn.kernels.pointers import Bytes, Doubles, Int64s, prefetch, view
 from mojolearn.kernels.tiles import LOOKAHEAD, Tile, upcoming_input
-from mojolearn.kernels.vectors import convert, fma, load, scatter, splat, sum_lanes
+from mojolearn.kernels.vectors import convert, fma, load, scatter, select, splat, sum_lanes
 
 CACHED_COLUMNS = 4096  # a panel of a wider table does not stay in the L2 cache
 RUN = 64  # terms added in the table's precision before they move into a float64 total
 # A term meets RUN / 4 roundings in its chain, two as the chains join, and one each as its weight
 # and value become float32. One more covers second-order terms and the float64 total.
 FLOAT32_ERROR = (RUN // 4 + 5) * 2.0**-24
+FAR = 1e7  # a float64 sum this large can be off by 1e-7, which a float32 probability shows
 
 
 class Table(NamedTuple):
@@ -157,3 +158,47 @@ def gaussian_scorer() -> Callable[..., int]:
         return 0
 
     return score_gaussian
+
+
+@stage
+def far_row_scorer() -> Callable[..., int]:
+    """Score rows that lie far from every class again, as differences from the leading class.
+
+    A sentinel such as -9999 in a constant column adds 1e16 to each score, and rounding then wipes
+    out the other features. Subtracted feature by feature, equal terms cancel exactly.
+    """
+
+    def score_far_rows(
+        table: Table, tile: Tile, scores: Scores, count: int, stride: int, bias: Doubles
+    ) -> int:
+        for r in range(count):
+            if scores.best[r] > -FAR:
+                continue
+            row, values = tile.values + tile.starts[r], scores_of(scores, r, stride)
+            for _ in range(table.n_scores):  # the rounded scores may have named the wrong leader
+                leader, scores.best[r] = scores.winner[r], -np.inf
+                values[8 * table.n_scores] += values[8 * leader]
+                for label in range(table.n_scores):
+                    values[8 * label] = -_extra_distance(table, row, label, leader)
+                    if values[8 * label] + bias[label] > scores.best[r]:
+                        scores.winner[r], scores.best[r] = label, values[8 * label] + bias[label]
+                if scores.winner[r] == leader:
+                    break
+        return 0
+
+    return score_far_rows
+
+
+@inlined
+def _extra_distance(table: Table, row: Any, label: int, leader: int) -> Any:
+    """The sum of z**2 - leader's z**2, each factored as a difference times a sum."""
+    width, total = table.width, splat(0.0, 8)
+    own = view(table.numbers, np.float64) + 2 * label * width
+    leading = view(table.numbers, np.float64) + 2 * leader * width
+    for j in range(0, width, 8):
+        mean, scale = load(own + j, 8), load(own + (width + j), 8)
+        lead_mean, lead_scale = load(leading + j, 8), load(leading + (width + j), 8)
+        z, lead_z = (load(row + j, 8) - mean) * scale, (load(row + j, 8) - lead_mean) * lead_scale
+        difference = select(scale == lead_scale, (lead_mean - mean) * scale, z - lead_z)
+        total = fma(difference, z + lead_z, total)
+    return sum_lanes(total)
