@@ -185,6 +185,52 @@ def test_threads_may_share_a_model_from_its_first_prediction(subject, model):
             np.testing.assert_array_equal(results, [expected.predict_proba(X[i:])] * 3)
 
 
+READERS = {
+    "prediction": lambda fitted, row: np.diff(fitted.predict_joint_log_proba(row)),
+    "counts": lambda fitted, row: np.diff(fitted.feature_count_, axis=0),
+    "pickle": lambda fitted, row: np.diff(pickle.loads(pickle.dumps(fitted)).predict_proba(row)),
+    "explain": lambda fitted, row: fitted.explain(row, (0, 1)).contributions,
+}
+
+
+@pytest.mark.estimator
+@pytest.mark.models(*TEXT)
+@pytest.mark.clause("STATE-7")
+@pytest.mark.parametrize(
+    "reader",
+    [*list(READERS)[:-1], pytest.param("explain", marks=pytest.mark.needs("explain"))],
+)
+def test_readers_see_whole_batches(subject, model, reader):
+    """Each batch gives both classes the same rows, so no whole model tells them apart."""
+    row = sparse.csr_array((np.arange(60_000) % 100 == 0)[None] * 1.0)
+    X, y = sparse.vstack([row] * 100, format="csr"), np.arange(100) // 50
+    fitted, done = subject.make(model).fit(X, y), threading.Event()
+
+    def train():
+        while not done.is_set():
+            fitted.partial_fit(X, y)
+
+    with ThreadPoolExecutor(1) as pool:
+        training = pool.submit(train)
+        try:
+            differences = [abs(READERS[reader](fitted, row)).max() for _ in range(30)]
+        finally:
+            done.set()
+        training.result()
+    assert max(differences) == 0
+
+
+@pytest.mark.models(*TEXT)
+@pytest.mark.clause("STATE-7")
+def test_counts_that_a_reader_holds_do_not_move(subject, model):
+    X, y = sample(model, n_features=300)
+    fitted = subject.make(model).fit(X, y)
+    held = fitted.feature_count_
+    before = held.copy()
+    fitted.partial_fit(X[:1] if subject.is_reference else sparse.csr_array(X[:1]), y[:1])
+    np.testing.assert_array_equal(held, before)
+
+
 class Life(RuleBasedStateMachine):
     """Whatever happens to a model, it equals the reference fitted once on what it accepted."""
 

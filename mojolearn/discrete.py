@@ -97,9 +97,10 @@ class TextNB(DiscreteNB):
             favours most among the others. Classes without data are left out.
         """
         fitted = self._require_fitted()
-        present, absent = self._evidence(fitted)
-        weights = present(ALL) - absent(ALL) if absent else present(ALL)
-        seen = fitted.statistics.class_count > 0
+        with fitted.held():
+            present, absent = self._evidence(fitted)
+            weights = present(ALL) - absent(ALL) if absent else present(ALL)
+            seen = fitted.statistics.class_count > 0
         names = names_for(fitted, feature_names)
         return strongest_features(weights[seen], fitted.classes[seen], names, n)
 

@@ -2,7 +2,6 @@
 
 import copy
 from abc import ABCMeta, abstractmethod
-from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -20,7 +19,7 @@ from mojolearn.inputs.reading import Reading
 from mojolearn.inputs.weights import checked_weights, require_some_weight
 from mojolearn.kernels.arithmetic import Array
 from mojolearn.kernels.predicting import Scorer
-from mojolearn.state import Fitted, fitted_attribute
+from mojolearn.state import Fitted, fitted_attribute, in_place
 from mojolearn.statistics.base import Batch, add_rows
 from mojolearn.storage import Storable
 
@@ -142,8 +141,8 @@ class NaiveBayes(ClassifierMixin, Storable, metaclass=ABCMeta):
         def add(X: Matrix) -> None:
             # A refused attempt leaves its sums half added, so each attempt starts afresh.
             rows = batch._replace(X=X)
-            if earlier and unchanged and earlier.statistics.can_add_in_place(rows):
-                return self._add_in_place(earlier, rows, reading)
+            if earlier and unchanged and self._added_in_place(earlier, rows, reading):
+                return
             sums = copy.deepcopy(earlier.statistics) if earlier else self._statistics.empty(*shape)
             fitted = Fitted(parameters, classes, names, mode, sums)
             self._prepare(fitted)
@@ -155,14 +154,15 @@ class NaiveBayes(ClassifierMixin, Storable, metaclass=ABCMeta):
         reading.apply(add, batch.X)
         return self
 
-    def _add_in_place(self, fitted: Fitted[Any], batch: Batch, reading: Reading) -> None:
+    def _added_in_place(self, fitted: Fitted[Any], batch: Batch, reading: Reading) -> bool:
         """Check the batch, then add it in one kernel call, which neither fails nor stops."""
-        add_rows(fitted.statistics, batch, reading, accumulator=0, whole=True)
-        try:
-            self._fitted = replace(fitted)  # drops the derived tables
+        with in_place:
+            if fitted.readers or not fitted.statistics.can_add_in_place(batch):
+                return False
+            add_rows(fitted.statistics, batch, reading, accumulator=0, whole=True)
+            fitted.derived.clear()
             fitted.statistics.add_in_place(batch, reading)
-        finally:
-            self._fitted = replace(fitted)  # and any that another thread derived meanwhile
+        return True
 
     # Prediction
 
@@ -211,11 +211,12 @@ class NaiveBayes(ClassifierMixin, Storable, metaclass=ABCMeta):
     def _predictor(self, fitted: Fitted[Any]) -> prediction.Predictor:
         predictor: prediction.Predictor | None = fitted.derived.get("predictor")
         if predictor is None:
-            if not fitted.statistics.class_count.any():
-                raise ValueError("The model has no data yet: every sample_weight was zero.")
-            reading = fitted.statistics.adapt(self._query_reading(fitted.parameters))
-            predictor = prediction.Predictor(reading, self._scorer(fitted))
-            fitted.derived["predictor"] = predictor
+            with fitted.held():
+                if not fitted.statistics.class_count.any():
+                    raise ValueError("The model has no data yet: every sample_weight was zero.")
+                reading = fitted.statistics.adapt(self._query_reading(fitted.parameters))
+                predictor = prediction.Predictor(reading, self._scorer(fitted))
+                fitted.derived["predictor"] = predictor
         return predictor
 
     def _query(self, fitted: Fitted[Any], X: Any) -> Matrix:
@@ -259,7 +260,7 @@ class NaiveBayes(ClassifierMixin, Storable, metaclass=ABCMeta):
         """
         from mojolearn.exchange import to_sklearn  # it imports every model, and so this module
 
-        return to_sklearn(self)
+        return to_sklearn(copy.copy(self))  # a copy stays whole while this model learns on
 
     # Fitted attributes
 

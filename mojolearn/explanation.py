@@ -98,11 +98,12 @@ def explain(
     X = model._query(fitted, _as_one_row(row, fitted))
     if X.shape[0] != 1:
         raise ValueError(f"explain takes one row; got {X.shape[0]}.")
-    predictor = model._predictor(fitted)
-    X = predictor.reading.checked(X)
-    winner = int(predictor.run(X, prediction.WINNERS)[0][0])
-    values = (X.toarray() if sparse.issparse(X) else np.array(X))[0]
-    prior, terms = model._score_terms(fitted, values)
+    with fitted.held():
+        predictor = model._predictor(fitted)
+        X = predictor.reading.checked(X)
+        winner = int(predictor.run(X, prediction.WINNERS)[0][0])
+        values = (X.toarray() if sparse.issparse(X) else np.array(X))[0]
+        prior, terms = model._score_terms(fitted, values)
 
     labels = _listed(fitted.classes)
     if classes is None:

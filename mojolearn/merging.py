@@ -58,7 +58,7 @@ def merged(shards: list[Model], parameters: Parameters) -> Model:
         positions = labels.positions(state.classes, classes).astype(np.int64)
         if positions.min() < 0:
             raise ValueError("Cannot merge models whose classes have no exact common dtype.")
-        with np.errstate(over="ignore", invalid="ignore"):
+        with state.held(), np.errstate(over="ignore", invalid="ignore"):
             statistics.absorb(state.statistics, positions)
     fitted = Fitted(checked, classes, first.feature_names, first.mode, statistics)
     model._check_statistics(fitted)

@@ -1,6 +1,12 @@
-"""A model's fitted state: one immutable record, swapped whole, so a failed call changes nothing."""
+"""A model's fitted state: one record, swapped whole, so a failed call changes nothing.
 
-from collections.abc import Callable
+Only a small batch is added in place, and only while nobody is reading the statistics.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Generic, NoReturn, Self, TypeVar
 
@@ -13,6 +19,14 @@ from mojolearn.statistics.base import Statistics, frozen
 
 S = TypeVar("S", bound=Statistics)
 
+# Held while a batch is added in place, which takes milliseconds at most. One lock serves all
+# models, so that a fork can wait for it and no child inherits half a batch.
+in_place = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=in_place.acquire, after_in_parent=in_place.release, after_in_child=in_place.release
+    )
+
 
 @dataclass(frozen=True)
 class Fitted(Generic[S]):
@@ -22,17 +36,29 @@ class Fitted(Generic[S]):
     mode: str
     statistics: S
     derived: dict[str, Any] = field(default_factory=dict, init=False)  # built on first use
+    readers: list[None] = field(default_factory=list, init=False)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep the statistics as they are. Training meanwhile works on a copy."""
+        with in_place:
+            self.readers.append(None)
+        try:
+            yield
+        finally:
+            self.readers.pop()
 
     def to_plain(self) -> dict[str, Any]:
         """The fitted part of stored format 1: built-in values and arrays only."""
-        statistics = self.statistics.to_plain()
+        with self.held():
+            statistics = {name: read_only(v) for name, v in self.statistics.to_plain().items()}
         return {
             "parameters": self.parameters,
             "classes": self.classes,
             "feature_names": self.feature_names,
             "n_features": self.statistics.n_features,
             "mode": self.mode,
-            "statistics": {name: read_only(value) for name, value in statistics.items()},
+            "statistics": statistics,
         }
 
     @classmethod
@@ -51,9 +77,10 @@ def fitted_attribute(derive: Callable[[Any, Any], Any]) -> Any:
 
     def get(model: Any) -> Any:
         fitted = model._require_fitted()
-        if name not in fitted.derived:
-            fitted.derived[name] = read_only(derive(model, fitted))
-        return fitted.derived[name]
+        with fitted.held():
+            if name not in fitted.derived:
+                fitted.derived[name] = read_only(derive(model, fitted))
+            return fitted.derived[name]
 
     def refuse(model: Any, value: object = None) -> NoReturn:
         raise AttributeError(f"{name} is read-only: change the parameters or data and train again.")
