@@ -10,7 +10,7 @@ from scipy import sparse
 
 from conformance.harness.data import sample
 from conformance.harness.isolation import isolated
-from conformance.harness.spec import DISCRETE
+from conformance.harness.spec import DISCRETE, TEXT
 
 pytestmark = [pytest.mark.once, pytest.mark.filterwarnings("ignore")]
 
@@ -193,6 +193,23 @@ def test_reordered_columns(subject, model):
         fitted.predict(reordered)
     with pytest.raises(ValueError, match="order"):
         fitted.partial_fit(reordered, y)
+
+
+@pytest.mark.estimator
+@pytest.mark.models(*TEXT)
+@pytest.mark.clause("ERR-9")
+@pytest.mark.parametrize("weight", [1e20, 1e30, 1e279, 1e308, 1e-30])
+def test_sparse_batch_meets_the_limits_of_a_dense_one(subject, model, weight):
+    def is_accepted(layout):
+        X, y = sample(model, n_features=300)
+        fitted = subject.make(model, alpha=1e-30).fit(X, y, np.ones(len(y)))
+        try:
+            fitted.partial_fit(layout(X[:2]), [0, 0], sample_weight=[weight] * 2)
+        except ValueError:
+            return False
+        return True
+
+    assert is_accepted(sparse.csr_array) == is_accepted(np.asarray)
 
 
 def broken_matrices(X):

@@ -15,6 +15,7 @@ from mojolearn.kernels.domains import is_binary, is_finite
 from mojolearn.kernels.reading import as_presence
 from mojolearn.linear import ALL, Evidence
 from mojolearn.state import Fitted
+from mojolearn.statistics.base import Batch
 from mojolearn.statistics.counts import Presence
 
 WIDEST_WEIGHT_RATIO = 1e24  # a float64 sum and its residue tell no lighter row from nothing
@@ -81,13 +82,15 @@ class BernoulliNB(OneToOneFeatureMixin, TransformerMixin, TextNB):
 
     def _check_statistics(self, fitted: Fitted[Presence]) -> None:
         super()._check_statistics(fitted)
-        counts = fitted.statistics
-        smallest = max(counts.lightest, float(np.min(fitted.parameters["alpha"])))
-        if counts.class_count.max() > WIDEST_WEIGHT_RATIO * smallest:
+        if fitted.statistics.class_count.max() > _heaviest_allowed(fitted):
             raise ValueError(
                 f"A class weighs over {WIDEST_WEIGHT_RATIO:g} times both alpha and the smallest "
                 "sample_weight. That is the limit: raise alpha, or round tiny weights to 0."
             )
+
+    def _may_pass_a_limit(self, fitted: Fitted[Presence], batch: Batch) -> bool:
+        added = len(batch.labels) if batch.weights is None else batch.weights.sum()
+        return bool(fitted.statistics.class_count.max() + added > _heaviest_allowed(fitted))
 
     def _score_terms(self, fitted: Fitted[Presence], row: NDArray[Any]) -> tuple[Array, Array]:
         present, absent = self._evidence(fitted)
@@ -108,3 +111,8 @@ class BernoulliNB(OneToOneFeatureMixin, TransformerMixin, TextNB):
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+
+def _heaviest_allowed(fitted: Fitted[Presence]) -> float:
+    smallest = max(fitted.statistics.lightest, float(np.min(fitted.parameters["alpha"])))
+    return WIDEST_WEIGHT_RATIO * smallest

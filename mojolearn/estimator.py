@@ -67,6 +67,10 @@ class NaiveBayes(ClassifierMixin, Storable, metaclass=ABCMeta):
         if not fitted.statistics.is_finite():
             raise ValueError("The statistics overflow float64: scale X or sample_weight down.")
 
+    def _may_pass_a_limit(self, fitted: Fitted[Any], batch: Batch) -> bool:
+        """Whether `_check_statistics` could refuse the statistics after a small batch."""
+        return False
+
     # Training
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -160,6 +164,8 @@ class NaiveBayes(ClassifierMixin, Storable, metaclass=ABCMeta):
             if fitted.readers or not fitted.statistics.can_add_in_place(batch):
                 return False
             add_rows(fitted.statistics, batch, reading, accumulator=0, whole=True)
+            if self._may_pass_a_limit(fitted, batch):
+                return False
             fitted.derived.clear()
             fitted.statistics.add_in_place(batch, reading)
         return True
