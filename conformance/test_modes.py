@@ -1,9 +1,12 @@
 """The two numeric modes, and the bits that identical mode promises."""
 
+import contextlib
 import copy
+import ctypes
 import json
 import os
 import pickle
+import platform
 import subprocess
 import sys
 
@@ -179,3 +182,39 @@ def test_thread_count_changes_no_bit(subject, model):
             require_same_bits(hashes(subject, model), usual)
     finally:
         subject.module.set_num_threads(previous)
+
+
+FLUSH_BITS = {"x86_64": (7, 0x8040), "aarch64": (0, 1 << 24)}  # which word of fenv_t, and its bits
+
+
+@contextlib.contextmanager
+def flushing_to_zero():
+    if platform.libc_ver()[0] != "glibc" or platform.machine() not in FLUSH_BITS:
+        pytest.skip("flush-to-zero on this platform")
+    libm, usual = ctypes.CDLL("libm.so.6"), (ctypes.c_uint32 * 8)()
+    libm.fegetenv(usual)
+    flushing, (word, bits) = type(usual)(*usual), FLUSH_BITS[platform.machine()]
+    flushing[word] |= bits
+    libm.fesetenv(flushing)
+    try:
+        yield
+    finally:
+        libm.fesetenv(usual)
+
+
+@identical
+@pytest.mark.clause("SAME-6")
+@pytest.mark.parametrize("tiny", ["results", "weights", "values"])
+def test_flush_to_zero_changes_no_bit(subject, model, tiny):
+    X, y = np.repeat([[1.0], [0.0]], 200, axis=1)[[0, 0, 1, 1]], [0, 0, 1, 1]
+    queries = np.tri(200)[np.arange(9000) % 200]  # every lead, on enough rows for several threads
+    weights = np.array([1e-310, 1, 1e-310, 1]) if tiny == "weights" else None
+    if tiny == "values" and model != "CategoricalNB":
+        X[1] = 1e-310
+    smoothing = {"var_smoothing": 4.0} if model == "GaussianNB" else {}
+    usual = snapshot(subject.make(model, **smoothing).fit(X, y, weights), queries)
+    with flushing_to_zero():
+        flushed = snapshot(subject.make(model, **smoothing).fit(X, y, weights), queries)
+        still_flushing = sys.float_info.min / 2 * 2 == 0
+    require_same_bits(flushed, usual)
+    assert still_flushing

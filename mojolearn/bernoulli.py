@@ -13,6 +13,7 @@ from mojolearn.inputs.reading import Reading
 from mojolearn.kernels.arithmetic import Array, log
 from mojolearn.kernels.domains import is_binary, is_finite
 from mojolearn.kernels.reading import as_presence
+from mojolearn.kernels.subnormals import keeping_subnormals
 from mojolearn.linear import ALL, Evidence
 from mojolearn.state import Fitted
 from mojolearn.statistics.base import Batch
@@ -98,6 +99,7 @@ class BernoulliNB(OneToOneFeatureMixin, TransformerMixin, TextNB):
         on = self._reading(fitted.parameters).binarize(row[None]) > 0
         return self._prior_score(fitted), np.where(on, present(ALL), absent(ALL))
 
+    @keeping_subnormals
     def transform(self, X: Any) -> Any:
         """Return the 0/1 matrix that the model sees: float32, and sparse if X is."""
         fitted = self._require_fitted()

@@ -13,6 +13,7 @@ from mojolearn.inputs.parameters import Parameters
 from mojolearn.kernels.arithmetic import Array, log, row_sums
 from mojolearn.kernels.predicting import Scorer
 from mojolearn.kernels.reading import as_counts
+from mojolearn.kernels.subnormals import keeping_subnormals
 from mojolearn.linear import ALL, Evidence, build_scorer
 from mojolearn.state import Fitted, fitted_attribute
 
@@ -77,6 +78,7 @@ class DiscreteNB(NaiveBayes):
 class TextNB(DiscreteNB):
     """A discrete model with one count per class and feature."""
 
+    @keeping_subnormals
     def top_features(
         self, n: int = 10, feature_names: ArrayLike | None = None
     ) -> dict[Any, list[tuple[str, float]]]:

@@ -19,6 +19,7 @@ from mojolearn.inputs.reading import Reading
 from mojolearn.inputs.weights import checked_weights, require_some_weight
 from mojolearn.kernels.arithmetic import Array
 from mojolearn.kernels.predicting import Scorer
+from mojolearn.kernels.subnormals import keeping_subnormals
 from mojolearn.state import Fitted, fitted_attribute, in_place
 from mojolearn.statistics.base import Batch, add_rows
 from mojolearn.storage import Storable
@@ -73,6 +74,7 @@ class NaiveBayes(ClassifierMixin, Storable, metaclass=ABCMeta):
 
     # Training
 
+    @keeping_subnormals
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Forget everything, then learn from X and y. A call that raises changes nothing.
 
@@ -95,6 +97,7 @@ class NaiveBayes(ClassifierMixin, Storable, metaclass=ABCMeta):
         require_some_weight(weights)
         return self._train(Batch(X, codes, weights), classes, names, None)
 
+    @keeping_subnormals
     def partial_fit(
         self,
         X: Any,
@@ -195,6 +198,7 @@ class NaiveBayes(ClassifierMixin, Storable, metaclass=ABCMeta):
         fitted = self._require_fitted()
         return self._predict(fitted, X, prediction.JOINT_SCORES[fitted.mode])
 
+    @keeping_subnormals
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Return the share of the rows of X, weighted if asked, whose predicted label is y's."""
         fitted = self._require_fitted()
@@ -210,6 +214,7 @@ class NaiveBayes(ClassifierMixin, Storable, metaclass=ABCMeta):
         weights = weights / weights.max()  # so that their sum cannot overflow
         return float((weights * right).sum() / weights.sum())
 
+    @keeping_subnormals
     def _predict(self, fitted: Fitted[Any], X: Any, kind: prediction.Kind) -> NDArray[Any]:
         X, predictor = self._query(fitted, X), self._predictor(fitted)
         return predictor.reading.apply(predictor.run, X, kind)[0]
@@ -239,6 +244,7 @@ class NaiveBayes(ClassifierMixin, Storable, metaclass=ABCMeta):
 
     # Beyond prediction
 
+    @keeping_subnormals
     def explain(
         self, row: Any, classes: ArrayLike | None = None, feature_names: ArrayLike | None = None
     ) -> Explanation:

@@ -16,6 +16,7 @@ from mojolearn.estimator import NaiveBayes
 from mojolearn.gaussian import GaussianNB
 from mojolearn.inputs import labels, parameters
 from mojolearn.kernels.arithmetic import Array
+from mojolearn.kernels.subnormals import keeping_subnormals
 from mojolearn.linear import ALL
 from mojolearn.multinomial import MultinomialNB
 from mojolearn.state import Fitted
@@ -27,6 +28,7 @@ SKLEARN_ALPHA_FLOOR = 1e-10  # what it really uses for a smaller alpha, unless f
 SKLEARN_ROUNDING = 1e-4  # in a log probability; some of its models are fitted in float32
 
 
+@keeping_subnormals
 def from_sklearn(model: Any) -> NaiveBayes:
     """Return our estimator of the same name, fitted with a scikit-learn model's statistics.
 
@@ -133,6 +135,7 @@ def _derived_tables(model: Any) -> dict[str, Any]:
     return {"class_log_prior_": model._log_prior(fitted), "feature_log_prob_": log_prob}
 
 
+@keeping_subnormals
 def to_sklearn(model: Any) -> Any:
     fitted = model._require_fitted()
     model._predictor(fitted)  # raises if this model cannot predict

@@ -10,6 +10,7 @@ from sklearn.base import clone
 from mojolearn.estimator import NaiveBayes
 from mojolearn.inputs import labels
 from mojolearn.inputs.parameters import Parameters, differences
+from mojolearn.kernels.subnormals import keeping_subnormals
 from mojolearn.state import Fitted
 
 Model = TypeVar("Model", bound=NaiveBayes)
@@ -46,6 +47,7 @@ def merge(models: Iterable[Model]) -> Model:
     return merged(shards, shards[0]._require_fitted().parameters)
 
 
+@keeping_subnormals
 def merged(shards: list[Model], parameters: Parameters) -> Model:
     """Alike shards as one model with these parameters."""
     states = [shard._require_fitted() for shard in shards]

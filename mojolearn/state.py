@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mojolearn.inputs.parameters import Parameters
+from mojolearn.kernels.subnormals import keeping_subnormals
 from mojolearn.modes import checked_mode
 from mojolearn.statistics.base import Statistics, frozen
 
@@ -75,6 +76,7 @@ def fitted_attribute(derive: Callable[[Any, Any], Any]) -> Any:
     """
     name = derive.__name__
 
+    @keeping_subnormals
     def get(model: Any) -> Any:
         fitted = model._require_fitted()
         with fitted.held():
