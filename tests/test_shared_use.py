@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import threading
 from pathlib import Path
 
 import joblib
@@ -14,6 +15,7 @@ from sklearn.model_selection import GridSearchCV, cross_validate
 import mojolearn
 from conformance.harness.bits import snapshot
 from conformance.harness.data import sample
+from mojolearn.kernels import threads
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork or signals")
 
@@ -44,6 +46,65 @@ def test_prediction_works_while_python_exits(python):
     atexit.register(lambda: print((model.predict_proba(X) == expected).all()))
     """
     assert python(LARGE_MODEL + script) == "True\n"
+
+
+@pytest.mark.parametrize("n_startable", [0, 1])
+def test_no_row_is_lost_or_kept_when_threads_cannot_start(python, n_startable):
+    script = """
+    import sys, threading, weakref, numpy as np, mojolearn
+    from concurrent.futures import ThreadPoolExecutor
+    mojolearn.set_num_threads(4)
+    start, allowed = threading.Thread.start, iter(range(int(sys.argv[1])))
+
+    def start_or_refuse(thread):
+        if thread.name.startswith("mojolearn") and next(allowed, None) is None:
+            raise RuntimeError("can't start new thread")
+        start(thread)
+
+    def is_whole(n):
+        X, y = np.ones((n, 50), "f4"), np.arange(n) % 2
+        model, gone = mojolearn.BernoulliNB().fit(X, y), weakref.ref(X)
+        right = model.class_count_.sum() == n and (model.predict_proba(X) == 0.5).all()
+        del X
+        return right, gone
+
+    threading.Thread.start = start_or_refuse
+    with ThreadPoolExecutor(3) as callers:
+        results = list(callers.map(is_whole, [30_000, 90_000] * 40))
+    print(all(right for right, _ in results), sum(gone() is not None for _, gone in results))
+    """
+    assert python(script, n_startable) == "True 0\n"
+
+
+def test_pool_is_no_larger_than_one_call_may_use(python):
+    script = """
+    import threading
+    from concurrent.futures import ThreadPoolExecutor
+    with ThreadPoolExecutor(8) as callers:
+        list(callers.map(model.predict, [X] * 40))
+    print(threading.active_count())
+    """
+    assert python(LARGE_MODEL + script) == "2\n"
+
+
+def test_error_in_a_helper_reaches_the_caller():
+    helper_began = threading.Event()
+
+    def work(step):
+        if threading.current_thread() is not caller:
+            helper_began.set()
+            raise MemoryError
+        helper_began.wait(60)
+
+    caller = threading.current_thread()
+    with pytest.raises(MemoryError):
+        threads.run(work, [[0], [1]], 2)
+
+
+def test_default_thread_count_is_what_joblib_finds_available(python):
+    """joblib reads a container's quota in the same place as this setting."""
+    script = "import mojolearn\nprint(mojolearn.num_threads())"
+    assert python(script, LOKY_MAX_CPU_COUNT="1") == "1\n"
 
 
 def test_joblib_workers_fit_in_the_senders_mode(kind):

@@ -4,13 +4,16 @@ Numba's own threading layers abort on concurrent calls or kill forked children.
 """
 
 import contextlib
+import functools
 import itertools
 import numbers
 import os
+import queue
 import threading
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Generic, TypeVar
+
+import joblib
 
 Step = TypeVar("Step")
 
@@ -21,14 +24,15 @@ WORK_PER_STEP = 1 << 23  # values; a few milliseconds, so that Ctrl-C is seen pr
 # Read once, as OpenMP does: starting a Dask cluster sets it to 1 in the client's process too.
 _OPENMP_THREADS = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
 _chosen: int | None = None
-_pool: ThreadPoolExecutor
+_pool: "_Pool"
 
 
 def num_threads() -> int:
     """Return the number of threads that one call may use.
 
     It is the value given to `set_num_threads`, else ``MOJOLEARN_NUM_THREADS``, else
-    ``OMP_NUM_THREADS`` as it was at import, else the number of available CPUs.
+    ``OMP_NUM_THREADS`` as it was at import, else the number of CPUs that this process's
+    affinity and its container's quota allow.
     """
     if _chosen:
         return _chosen
@@ -36,7 +40,12 @@ def num_threads() -> int:
         return _checked(int(own) if own.isdecimal() else own, "MOJOLEARN_NUM_THREADS")
     if _OPENMP_THREADS.isdecimal() and int(_OPENMP_THREADS) > 0:
         return min(int(_OPENMP_THREADS), MOST_THREADS)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return _available_cpus()
+
+
+@functools.cache
+def _available_cpus() -> int:
+    return int(joblib.cpu_count())  # it knows of affinity, and of a container's quota
 
 
 def set_num_threads(n: int | None) -> int | None:
@@ -85,35 +94,81 @@ def run(work: Callable[[Step], object], chains: Sequence[Iterable[Step]], n_thre
         for step in itertools.chain(*chains):
             work(step)
         return
-    waiting = list(reversed(chains))
-    stop = threading.Event()
+    job = _Job(work, list(reversed(chains)))
+    try:
+        _pool.ask_for_help(job, min(n_threads, len(chains)) - 1)
+        job.take_part()
+    finally:
+        job.close()
+    if job.errors:
+        raise job.errors.pop()
 
-    def drain() -> None:
+
+class _Job(Generic[Step]):
+    """Chains of steps that any thread may join, until the caller closes it."""
+
+    def __init__(self, work: Callable[[Step], object], waiting: list[Iterable[Step]]) -> None:
+        self.work, self.waiting = work, waiting
+        self.errors: list[BaseException] = []
+        self.is_stopped = False
+        self.helpers: list[threading.Lock] = []  # each is held while its thread takes part
+
+    def take_part(self) -> None:
         try:
-            while True:
-                try:
-                    chain = waiting.pop()
-                except IndexError:
-                    return
+            while chain := self._next_chain():
                 for step in chain:
-                    if stop.is_set():
+                    if self.is_stopped:
                         return
-                    work(step)
+                    self.work(step)
         except BaseException:
-            stop.set()
+            self.is_stopped = True
             raise
 
-    helpers: list[Future[None]] = []
-    try:
-        with contextlib.suppress(RuntimeError):  # no new threads, as at exit: work alone
-            for _ in range(min(n_threads, len(chains)) - 1):
-                helpers.append(_pool.submit(drain))
-        drain()
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
-    finally:
-        stop.set()
+    def _next_chain(self) -> Iterator[Step] | None:
+        with contextlib.suppress(IndexError):
+            return iter(self.waiting.pop())
+        return None
+
+    def help(self) -> None:
+        busy = threading.Lock()
+        with busy:
+            self.helpers.append(busy)  # before it takes a chain, so `close` cannot miss it
+            try:
+                self.take_part()
+            except BaseException as error:
+                self.errors.append(error)
+
+    def close(self) -> None:
+        """Wait for the threads that are at work. One that comes later finds nothing to do."""
+        try:
+            self.waiting.clear()
+            for busy in self.helpers:
+                with busy:
+                    pass
+        finally:
+            self.is_stopped = True
+        del self.work  # which holds the caller's data
+
+
+class _Pool:
+    """Threads that are started when first needed, and never more than one call may use."""
+
+    def __init__(self) -> None:
+        self.jobs: queue.SimpleQueue[_Job[Any]] = queue.SimpleQueue()
+        self.size, self.growing = 0, threading.Lock()
+
+    def ask_for_help(self, job: _Job[Any], n_helpers: int) -> None:
+        # If no thread can start, as at exit or under a memory cap, those that exist do the work.
+        with self.growing, contextlib.suppress(RuntimeError):
+            while self.size < n_helpers:
+                threading.Thread(target=self._serve, name="mojolearn", daemon=True).start()
+                self.size += 1
+        for _ in range(min(n_helpers, self.size)):
+            self.jobs.put(job)
+
+    def _serve(self) -> None:
+        while True:
+            self.jobs.get().help()
 
 
 def sum_over_rows(fill: Callable[[int, int], int], n_rows: int, work: int) -> int:
@@ -128,7 +183,8 @@ def sum_over_rows(fill: Callable[[int, int], int], n_rows: int, work: int) -> in
 
 def _renew_pool() -> None:
     global _pool
-    _pool = ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="mojolearn")
+    _pool = _Pool()
+    _available_cpus.cache_clear()
 
 
 _renew_pool()
