@@ -176,6 +176,53 @@ def test_works_with_no_writable_cache_folder(python, install, tmp_path):
     assert not list(tmp_path.rglob("*.nbi"))
 
 
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_damaged_cache_file_is_rebuilt(python, tmp_path, suffix):
+    cache = {"NUMBA_CACHE_DIR": str(tmp_path)}
+    python(LOG_OF_THREE, **cache)
+    (file,) = tmp_path.rglob(f"*.{suffix}")
+    for content in (b"", file.read_bytes()[:-40], bytes(500)):
+        file.write_bytes(content)
+        assert python(LOG_OF_THREE, **cache) == "1.099\n"
+    assert "data loaded" in python(LOG_OF_THREE, NUMBA_DEBUG_CACHE="1", **cache)
+
+
+def test_kernels_compile_while_the_users_own_jit_is_switched_off(python, tmp_path):
+    script = """
+    import numba, mojolearn, numpy as np, scipy.sparse
+    for kind in (mojolearn.ComplementNB, mojolearn.CategoricalNB, mojolearn.GaussianNB):
+        print(kind().fit(scipy.sparse.csc_array(np.eye(2)), [4, 5]).predict([[0, 1]]), end=" ")
+    print(type(numba.njit(lambda: 0)).__name__)
+    """
+    printed = python(script, NUMBA_DISABLE_JIT="1", NUMBA_CACHE_DIR=str(tmp_path))
+    assert printed == "[5] [5] [5] function\n"
+
+
+@posix
+def test_child_forked_at_any_moment_of_a_first_use_works(python, tmp_path):
+    script = """
+    import os, signal, threading, time, numpy as np, scipy.sparse, mojolearn
+    X, y = scipy.sparse.eye_array(2, 999, format="csr"), [0, 1]
+    model, statuses = mojolearn.MultinomialNB(), []
+
+    def use():
+        for _ in range(300):
+            model.partial_fit(X, y, y).predict(X)
+
+    worker = threading.Thread(target=use)
+    worker.start()
+    while worker.is_alive():
+        time.sleep(0.01)
+        if os.fork() == 0:
+            signal.alarm(200)
+            counts = model.partial_fit(X, y, y).feature_count_.sum(axis=1)
+            os._exit(int(counts[0] != counts[1]))
+        statuses.append(os.wait()[1])
+    print(len(statuses) > 1, any(statuses))
+    """
+    assert python(script, NUMBA_CACHE_DIR=str(tmp_path)) == "True False\n"
+
+
 def test_upgrade_of_a_callee_in_another_file_recompiles(python, install):
     assert python(LOG_OF_THREE, NUMBA_CACHE_DIR="") == "1.099\n"
     assert "data loaded" in python(LOG_OF_THREE, NUMBA_CACHE_DIR="", NUMBA_DEBUG_CACHE="1")

@@ -6,13 +6,18 @@ so a kernel gives the same bits on every CPU.
 
 import functools
 import hashlib
+import os
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba import types
+from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.errors import NumbaError
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
@@ -57,17 +62,51 @@ def stage(build: Callable[..., Callable[..., Any]]) -> Callable[..., int]:
 
 
 def _compile(jit: Any, function: Any, variant: tuple[Any, ...], **options: Any) -> Any:
-    # Numba names a cache file after the function, and misses edits to callees in other files.
-    # A name that holds a digest of every kernel source cannot go stale.
-    words = [function.__name__, *(getattr(part, "__name__", str(part)) for part in variant)]
-    name = function.__qualname__ = "_".join([*words, _fingerprint()])
-    hints = typing.get_type_hints(function, include_extras=True)
-    signature = _numba_type(hints.pop("return"))(*map(_numba_type, hints.values()))
+    with _compiling():
+        # Numba names a cache file after the function, and misses edits to callees in other files.
+        # A name that holds a digest of every kernel source cannot go stale.
+        words = [function.__name__, *(getattr(part, "__name__", str(part)) for part in variant)]
+        name = function.__qualname__ = "_".join([*words, _fingerprint()])
+        if name not in compiled:
+            hints = typing.get_type_hints(function, include_extras=True)
+            signature = _numba_type(hints.pop("return"))(*map(_numba_type, hints.values()))
+            compiled[name] = _with_cache(
+                functools.partial(jit, signature, **OPTIONS, **options), function
+            )
+        return compiled[name]
+
+
+def _with_cache(jit: Any, function: Any) -> Any:
     try:
-        kernel = jit(signature, cache=True, **OPTIONS, **options)(function)
+        try:
+            return jit(cache=True)(function)
+        except NumbaError:
+            raise
+        except Exception:  # unpickling a damaged cache file can raise anything
+            FunctionCache(function).flush()
+            return jit(cache=True)(function)
     except (RuntimeError, OSError):  # no cache folder is writable
-        kernel = jit(signature, **OPTIONS, **options)(function)
-    return compiled.setdefault(name, kernel)
+        return jit()(function)
+
+
+@contextmanager
+def _compiling() -> Iterator[None]:
+    """Kernels cannot run as Python, so NUMBA_DISABLE_JIT must pass them by."""
+    with global_compiler_lock:
+        was_disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
+        try:
+            yield
+        finally:
+            numba.config.DISABLE_JIT = was_disabled
+
+
+# A child forked in mid-compile would inherit locks that no thread of its own can release.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
 
 
 @functools.cache
