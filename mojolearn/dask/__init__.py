@@ -7,7 +7,6 @@ statistics travel, and the result does not depend on the scheduler or the number
 import contextlib
 import copy
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
 import dask
@@ -17,6 +16,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from mojolearn import prediction
+from mojolearn.dask.pairing import Check, paired, partitions, sizes
 from mojolearn.estimator import NaiveBayes
 from mojolearn.inputs import labels
 from mojolearn.inputs.weights import require_some_weight
@@ -35,9 +35,9 @@ def fit(estimator: Model, X: Any, y: Any, sample_weight: Any = None) -> Model:
     estimator : a mojolearn estimator
         It gives the parameters, and stays as it is.
     X : Dask array with dense or SciPy sparse chunks, or Dask DataFrame
-    y, sample_weight : Dask array, Dask Series or in-memory array of shape (n_samples,)
-        Where X's partition sizes are unknown, as for a frame, Dask collections must be
-        partitioned as X is.
+    y, sample_weight : column name, Dask array, Dask Series or in-memory array
+        A named column of a frame is left out of the features, and always matches its rows.
+        Anything else is refused where the order of its rows may differ from X's.
 
     Returns
     -------
@@ -49,10 +49,11 @@ def fit(estimator: Model, X: Any, y: Any, sample_weight: Any = None) -> Model:
     # A partition may lack classes, so priors wait until all the classes are known.
     template = clone(estimator).set_params(**{estimator._prior_parameter: None})
     template._carried_mode = estimator._default_mode()
-    parts = _partitions(X), _aligned(y, X, "y"), _aligned(sample_weight, X, "sample_weight")
+    X_parts, columns = paired(X, y=y, sample_weight=sample_weight)
+    checks = [column.check for column in columns]
     level = [
-        dask.delayed(_fit_partition)(template, number, *part)
-        for number, part in enumerate(zip(*parts, strict=True))
+        dask.delayed(_fit_partition)(template, number, checks, *part)
+        for number, part in enumerate(zip(X_parts, *(c.parts for c in columns), strict=True))
     ]
     while len(level) > 1:
         groups = [level[i : i + FAN_IN] for i in range(0, len(level), FAN_IN)]
@@ -94,23 +95,17 @@ def _in_partition(number: int) -> Iterator[None]:
         ) from error
 
 
-def _fit_partition(template: Model, number: int, X: Any, y: Any, weights: Any) -> Model | None:
+def _fit_partition(
+    template: Model, number: int, checks: list[Check], X: Any, y: Any, weights: Any
+) -> Model | None:
     if X.shape[0] == 0 and len(y) == 0:
         return None
     with _in_partition(number):
-        for column in (y, weights):
-            if _is_reordered(X, column):
-                raise ValueError("X and a Series beside it hold the same rows in different orders.")
+        for check, column in zip(checks, (y, weights), strict=True):
+            check(X, column)
         classes = labels.encode(y, X.shape[0])[0]
         model: Model = clone(template).partial_fit(X, y, classes, weights)
     return model
-
-
-def _is_reordered(X: Any, column: Any) -> bool:
-    """Dask's shuffles do not promise an order, but pandas indexes can show a mismatch."""
-    if not (hasattr(X, "iloc") and hasattr(column, "iloc")) or X.index.equals(column.index):
-        return False
-    return bool(X.index.isin(column.index).all())
 
 
 def _merge_fitted(*models: Model | None) -> Model | None:
@@ -131,7 +126,7 @@ def _map_rows(model: NaiveBayes, method: str, X: Any) -> Any:
             shape=(size, *empty.shape[1:]),
             meta=empty,
         )
-        for number, (part, size) in enumerate(zip(_partitions(X), _sizes(X), strict=True))
+        for number, (part, size) in enumerate(zip(partitions(X), sizes(X), strict=True))
     ]
     return da.concatenate(blocks)
 
@@ -162,50 +157,3 @@ def _in_whole_rows(X: Any) -> Any:
     if not dask.is_dask_collection(X) or getattr(X, "ndim", None) != 2:
         raise TypeError(f"X must be a 2-D Dask array or a Dask DataFrame, not {type(X)}.")
     return X.rechunk({1: -1}) if isinstance(X, da.Array) and X.numblocks[1] > 1 else X
-
-
-def _partitions(collection: Any) -> list[Any]:
-    # Unoptimised graphs keep their keys, so a partition that X and y share is loaded once.
-    parts = collection.to_delayed(optimize_graph=False)
-    return list(parts.ravel() if isinstance(collection, da.Array) else parts)
-
-
-def _sizes(X: Any) -> tuple[float, ...]:
-    return tuple(X.chunks[0]) if isinstance(X, da.Array) else (np.nan,) * X.npartitions
-
-
-def _aligned(column: Any, X: Any, name: str) -> list[Any]:
-    """One part of `column` for each partition of X."""
-    sizes = _sizes(X)
-    if column is None or np.isscalar(column):
-        return [column] * len(sizes)
-    if not dask.is_dask_collection(column):
-        if not isinstance(column, pd.Series):  # whose index can show a mismatch
-            column = labels.as_vector(column, name)
-        sizes = _measured_sizes(X)
-    elif not np.isnan(sizes).any() and np.isnan(_sizes(column)).any():
-        column = column if isinstance(column, da.Array) else column.to_dask_array()
-        column = column.copy().compute_chunk_sizes()
-    elif np.isnan(sizes).any() and not np.isnan(_sizes(column)).any():
-        sizes = _measured_sizes(X)
-
-    if np.isnan(sizes).any():
-        parts = _partitions(column)
-        if len(parts) != len(sizes):
-            raise ValueError(
-                f"X has {len(sizes)} partitions and {name} has {len(parts)}. Pass columns of one "
-                "Dask DataFrame as they are, without turning them into arrays."
-            )
-        return parts
-    if len(column) != sum(sizes):
-        raise ValueError(f"X has {sum(sizes)} rows and {name} has {len(column)}.")
-    if isinstance(column, da.Array):
-        return _partitions(column.rechunk((sizes, *column.shape[1:])))
-    bounds = np.cumsum([0, *sizes], dtype=int)
-    return [getattr(column, "iloc", column)[first:last] for first, last in pairwise(bounds)]
-
-
-def _measured_sizes(X: Any) -> tuple[float, ...]:
-    if not np.isnan(_sizes(X)).any():
-        return _sizes(X)
-    return tuple(dask.compute(*(part.shape[0] for part in _partitions(X))))
