@@ -52,13 +52,14 @@ def merged(shards: list[Model], parameters: Parameters) -> Model:
     """Alike shards as one model with these parameters."""
     states = [shard._require_fitted() for shard in shards]
     first, n_features = states[0], states[0].statistics.n_features
-    classes = labels.encode(np.concatenate([state.classes for state in states]), None)[0]
+    classes, codes = labels.encode(np.concatenate([state.classes for state in states]), None)
+    ends = np.cumsum([len(state.classes) for state in states])
     model: Model = clone(shards[0]).set_params(**copy.deepcopy(parameters))
     checked = model._checked_parameters(len(classes), n_features)
     statistics = model._statistics.empty(len(classes), n_features)
-    for state in states:
-        positions = labels.positions(state.classes, classes).astype(np.int64)
-        if positions.min() < 0:
+    statistics.make_room_for(*(state.statistics for state in states))  # once, not for each shard
+    for state, positions in zip(states, np.split(codes.astype(np.int64), ends[:-1]), strict=True):
+        if not labels.are_same(state.classes, classes[positions]):
             raise ValueError("Cannot merge models whose classes have no exact common dtype.")
         with state.held(), np.errstate(over="ignore", invalid="ignore"):
             statistics.absorb(state.statistics, positions)

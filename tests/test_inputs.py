@@ -5,10 +5,12 @@ import datetime
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 
-from mojolearn import GaussianNB, MultinomialNB, merge, set_num_threads
+from benchmarks.costs import peak_bytes
+from mojolearn import CategoricalNB, GaussianNB, MultinomialNB, merge, set_num_threads
 
 X = np.eye(3)
 
@@ -84,3 +86,36 @@ def test_missing_label_or_weight_is_located(row):
         GaussianNB().fit(X, pd.Series(["a", "b", "c"]).where(present))
     with pytest.raises(ValueError, match=f"has nan at row {row}"):
         GaussianNB().fit(X, [0, 1, 2], pd.Series([True] * 3, dtype="boolean").where(present))
+
+
+def test_arrow_table_is_not_boxed_to_find_its_names():
+    values, y = np.random.default_rng(0).random((20_000, 4)), np.arange(20_000) % 2
+    table = pa.table(dict(zip("abcd", values.T, strict=True)))
+    model = GaussianNB().fit(table, y)
+    np.testing.assert_array_equal(model.predict(table), GaussianNB().fit(values, y).predict(values))
+    assert peak_bytes(lambda: model.predict(table)) < 2 * values.nbytes
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(table.select([*"bacd"]))
+
+
+@pytest.mark.parametrize(("width", "code"), [(2**26 + 1, 1), (2**22, 2**26)])
+def test_too_many_categories_are_refused_without_visiting_every_zero(width, code):
+    """Reading these 100,000 rows in full would take hours."""
+    X = sparse.eye_array(100_000, width, format="csr") * code
+    with pytest.raises(ValueError, match="limit is 67,108,864"):
+        CategoricalNB().fit(X, np.arange(100_000) % 2)
+
+
+def test_merge_takes_a_step_for_each_label_and_not_for_each_pair(kind):
+    class Label(str):
+        n_hashes = 0
+
+        def __hash__(self):
+            Label.n_hashes += 1
+            return super().__hash__()
+
+    labels = np.array([Label(i) for i in range(200)], dtype=object)
+    shards = [kind().fit([[i]], labels[i : i + 1]) for i in range(200)]
+    Label.n_hashes = 0
+    assert len(merge(shards).classes_) == 200
+    assert 200 <= Label.n_hashes < 20 * 200

@@ -74,7 +74,9 @@ def has_names(X: Any, names: NDArray[Any] | None) -> bool:
     """Whether X plainly has these column names, or plainly has none if None is expected."""
     if names is None:
         return not hasattr(X, "columns")
-    return hasattr(X, "columns") and np.asarray(X.columns, object).tolist() == names.tolist()
+    # The `columns` of an Arrow table are its data.
+    found = X.schema.names if hasattr(type(X), "column_names") else getattr(X, "columns", ())
+    return np.asarray(found, object).tolist() == names.tolist()
 
 
 def _from_pandas(frame: Any, pandas: Any) -> Any:

@@ -158,14 +158,17 @@ def dense_counter() -> Callable[..., int]:
 
 
 @stage
-def maximiser() -> Callable[..., int]:
+def maximiser(has_zeros: bool) -> Callable[..., int]:
     def keep_largest(tile: Tile, count: int, targets: Targets, sums: Sums) -> int:
         for r in range(count):
             label, weight, row = _start_row(tile, count, targets, r)
             largest = sums.values + label * sums.width
-            if weight > 0:
+            if weight > 0 and has_zeros:
                 for j in range(sums.width):
                     largest[j] = max(largest[j], row[j])
+            elif weight > 0:
+                for k in range(tile.starts[r], tile.stops[r]):
+                    largest[tile.columns[k]] = max(largest[tile.columns[k]], tile.values[k])
         return 0
 
     return keep_largest

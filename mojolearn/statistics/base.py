@@ -48,8 +48,8 @@ class Statistics(ABC):
     def absorb(self, other: Self, labels: NDArray[np.int64]) -> None:
         """Add the other's class c to class labels[c]."""
 
-    def make_room_for(self, other: Self) -> None:  # noqa: B027
-        """Grow to hold whatever the other holds."""
+    def make_room_for(self, *others: Self) -> None:  # noqa: B027
+        """Grow to hold whatever the others hold."""
 
     def adapt(self, reading: Reading) -> Reading:
         """The reading whose terms are columns of these statistics."""

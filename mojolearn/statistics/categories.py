@@ -1,6 +1,7 @@
 """Weighted counts per class and category. The features' categories lie side by side."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import pairwise
 from typing import Any, Self
 
@@ -9,11 +10,13 @@ from numpy.typing import NDArray
 
 from mojolearn.inputs.reading import Reading
 from mojolearn.kernels.counting import Sums, maximiser
-from mojolearn.kernels.reading import as_measurements
+from mojolearn.kernels.domains import is_count
+from mojolearn.kernels.reading import as_counts, as_measurements
 from mojolearn.statistics.base import Batch, add_rows, zero_table
 from mojolearn.statistics.counts import Counts
 
 MOST_CATEGORIES = 2**26
+LIMIT = f"The limit is {MOST_CATEGORIES:,} categories for all features together."
 
 
 @dataclass
@@ -22,6 +25,10 @@ class Categories(Counts):
 
     @classmethod
     def empty(cls, n_classes: int, n_features: int) -> Self:
+        if n_features > MOST_CATEGORIES:
+            raise ValueError(
+                f"X has {n_features:,} features, each with a category or more. {LIMIT}"
+            )
         counts = zero_table(n_classes, n_features)
         return cls(np.zeros(n_classes), counts, np.ones(n_features, np.int64))
 
@@ -48,9 +55,8 @@ class Categories(Counts):
         wanted = np.maximum(self.n_categories, n_categories, dtype=np.float64)
         if wanted.max() > MOST_CATEGORIES or wanted.sum() > MOST_CATEGORIES:
             raise ValueError(
-                f"Feature {wanted.argmax()} would need {wanted.max():,.10g} categories, and the "
-                f"limit is {MOST_CATEGORIES:,} for all features together. Codes must count from "
-                "0, as OrdinalEncoder's do."
+                f"Feature {wanted.argmax()} would need {wanted.max():,.10g} categories. {LIMIT} "
+                "Codes must count from 0, as OrdinalEncoder's do."
             )
         if wanted.sum() > self.feature_count.shape[1]:
             narrow = replace(self)
@@ -62,8 +68,8 @@ class Categories(Counts):
         shifts = (self.offsets - other.offsets)[:-1].repeat(other.n_categories)
         return shifts + np.arange(len(shifts))
 
-    def make_room_for(self, other: Self) -> None:
-        self.reserve(other.n_categories)
+    def make_room_for(self, *others: Self) -> None:
+        self.reserve(reduce(np.maximum, (other.n_categories for other in others)))
 
     def adapt(self, reading: Reading) -> Reading:
         return replace(reading, offsets=self.offsets)
@@ -73,8 +79,11 @@ class Categories(Counts):
 
     def add(self, batch: Batch, reading: Reading) -> None:
         largest = _LargestCodes.empty(len(self.class_count), self.n_features)
-        add_rows(largest, batch, replace(reading, row_format=as_measurements), maximiser())
-        self.reserve(largest.feature_count.max(axis=0) + 1)
+        is_dense = type(batch.X) is np.ndarray
+        row_format = as_measurements if is_dense else as_counts
+        as_numbers = replace(reading, accepts=is_count, row_format=row_format)
+        add_rows(largest, batch, as_numbers, maximiser(is_dense))
+        self.reserve(np.floor(largest.feature_count.max(axis=0)) + 1)
         super().add(batch, self.adapt(reading))
 
     def absorb(self, other: Self, labels: NDArray[np.int64]) -> None:

@@ -100,8 +100,8 @@ class Presence(Counts):
             self._keep_residues()
         super().add(batch, reading)
 
-    def make_room_for(self, other: Self) -> None:
-        if other.class_residue is not None:
+    def make_room_for(self, *others: Self) -> None:
+        if any(other.class_residue is not None for other in others):
             self._keep_residues()
 
     def _keep_residues(self) -> None:
