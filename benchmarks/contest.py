@@ -14,7 +14,9 @@ from sklearn.preprocessing import binarize
 import mojolearn
 from benchmarks.timing import Timed, timed
 from conformance.peers.onnx import session_for
-from mojolearn import prediction
+from mojolearn.core.storage import fitted_model
+from mojolearn.engine import Result
+from mojolearn.inputs.matrix import as_matrix
 
 ONNX_OUTPUTS = {"predict": "label", "predict_proba": "probabilities"}
 LARGEST_ONNX_GAUSSIAN = 10**8  # its graph holds several rows x classes x features arrays
@@ -85,9 +87,8 @@ class Contest:
         return Times(ours.seconds, theirs.seconds)
 
     def float64_share(self) -> float:
-        predictor = self.ours._predictor(self.ours._fitted)
-        X = self.ours._query(self.ours._fitted, self.X)
-        return float(predictor.run(X, prediction.PROBABILITIES["identical"])[1] / X.shape[0])
+        (predictor,) = fitted_model(self.ours).predictors()
+        return float(predictor.run(as_matrix(self.X), Result.PROBABILITIES)[1] / self.X.shape[0])
 
     def _both(self, call: Any, ours: Any, theirs: Any) -> tuple[Timed, Timed]:
         return timed(lambda: call(ours), self.budget), timed(lambda: call(theirs), self.budget)

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -16,7 +15,7 @@ from scipy import sparse
 import mojolearn
 from benchmarks import data
 from benchmarks.targets import WORKLOADS
-from benchmarks.timing import duration, timed
+from benchmarks.timing import duration, peak_bytes, timed
 
 Rows = Iterator[dict[str, Any]]
 
@@ -27,16 +26,6 @@ X, y, start = np.eye(20, dtype=np.float32), np.arange(20) % 2, time.perf_counter
 BernoulliNB().fit(X, y).predict_proba(X)
 print(time.perf_counter() - start)
 """
-
-
-def peak_bytes(call: Callable[[], Any]) -> int:
-    """The most memory held at once during a call, beyond its result."""
-    tracemalloc.start()
-    try:
-        result = call()
-        return tracemalloc.get_traced_memory()[1] - getattr(result, "nbytes", 0)
-    finally:
-        tracemalloc.stop()
 
 
 def memory(selected: Callable[[str], bool]) -> Rows:

@@ -1,7 +1,8 @@
-"""How anything is timed."""
+"""How anything is timed, and its memory measured."""
 
 import statistics
 import time
+import tracemalloc
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -36,6 +37,16 @@ def one_read(X: NDArray[Any]) -> float:
     n = mojolearn.num_threads()
     parts = [[part] for part in np.array_split(X.ravel(order="K").view(np.int32), 4 * n)]
     return timed(lambda: threads.run(np.max, parts, n)).seconds
+
+
+def peak_bytes(call: Callable[[], Any]) -> int:
+    """The most memory held at once during a call, beyond its result."""
+    tracemalloc.start()
+    try:
+        result = call()
+        return tracemalloc.get_traced_memory()[1] - getattr(result, "nbytes", 0)
+    finally:
+        tracemalloc.stop()
 
 
 def duration(seconds: float | None) -> str:

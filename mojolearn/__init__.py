@@ -9,12 +9,12 @@
 from mojolearn.bernoulli import BernoulliNB
 from mojolearn.categorical import CategoricalNB
 from mojolearn.complement import ComplementNB
+from mojolearn.core.explanation import Explanation
+from mojolearn.core.merging import merge
+from mojolearn.core.modes import numeric_mode, set_numeric_mode, using_numeric_mode
+from mojolearn.engine import num_threads, set_num_threads
 from mojolearn.exchange import from_sklearn
-from mojolearn.explanation import Explanation
 from mojolearn.gaussian import GaussianNB
-from mojolearn.kernels.threads import num_threads, set_num_threads
-from mojolearn.merging import merge
-from mojolearn.modes import numeric_mode, set_numeric_mode, using_numeric_mode
 from mojolearn.multinomial import MultinomialNB
 
 __version__ = "0.2.0"

@@ -1,23 +1,21 @@
 """Categorical naive Bayes: p_cjk = (N_cjk + alpha) / (N_c + K_j alpha)."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import Tags
 
-from mojolearn.discrete import DiscreteNB
+from mojolearn.classic import SmoothedNB
+from mojolearn.core.attributes import fitted_attribute
+from mojolearn.core.fitted_model import FittedModel
+from mojolearn.distributions.categorical import Categorical
+from mojolearn.engine import ALL
 from mojolearn.inputs import parameters
+from mojolearn.inputs.arrays import FloatArray, IntArray
 from mojolearn.inputs.parameters import Parameters
-from mojolearn.inputs.reading import Reading
-from mojolearn.kernels.arithmetic import Array, log
-from mojolearn.kernels.domains import is_code
-from mojolearn.kernels.reading import as_codes
-from mojolearn.linear import ALL, Evidence
-from mojolearn.state import Fitted, fitted_attribute
 from mojolearn.statistics.categories import Categories
 
 
-class CategoricalNB(DiscreteNB):
+class CategoricalNB(SmoothedNB):
     """Naive Bayes for categories, coded 0, 1, 2 and so on, as by ``OrdinalEncoder``.
 
     At prediction, a code at or above ``n_categories_[j]`` leaves feature j out of that row.
@@ -62,44 +60,28 @@ class CategoricalNB(DiscreteNB):
         least = parameters.min_categories(self.min_categories, n_features)
         return super()._checked_parameters(n_classes, n_features) | {"min_categories": least}
 
-    def _reading(self, chosen: Parameters) -> Reading:
-        return Reading(type(self).__name__, is_code, as_codes)
+    def _distribution(self, chosen: Parameters, statistics: Categories) -> Categorical:
+        return Categorical(statistics, chosen["alpha"], chosen["min_categories"])
 
-    def _prepare(self, fitted: Fitted[Categories]) -> None:
-        if fitted.parameters["min_categories"] is not None:
-            fitted.statistics.reserve(fitted.parameters["min_categories"])
-
-    def _evidence(self, fitted: Fitted[Categories]) -> Evidence:
-        counts, alpha = fitted.statistics, fitted.parameters["alpha"]
-        sizes = counts.n_categories.repeat(counts.n_categories)  # K_j, for each column
-
-        def log_prob(columns: slice) -> Array:
-            total = counts.class_count[:, None] + sizes[columns] * alpha
-            return log(counts.feature_count[:, columns] + alpha) - log(total)
-
-        return Evidence(log_prob)
-
-    def _score_terms(self, fitted: Fitted[Categories], row: NDArray[Any]) -> tuple[Array, Array]:
-        known = row < fitted.statistics.n_categories
-        columns = fitted.statistics.offsets[:-1] + (row * known).astype(np.int64)
-        return self._prior_score(fitted), self._evidence(fitted).present(ALL)[:, columns] * known
-
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = tags.input_tags.positive_only = True
         return tags
 
     @fitted_attribute
-    def n_categories_(self, fitted: Fitted[Categories]) -> NDArray[np.int64]:
+    def n_categories_(self, model: FittedModel) -> IntArray:
         """How many categories each feature has, over all batches and `min_categories`."""
-        return fitted.statistics.n_categories
+        return model.distribution_as(Categorical).statistics.n_categories
 
     @fitted_attribute
-    def category_count_(self, fitted: Fitted[Categories]) -> list[Array]:
+    def category_count_(self, model: FittedModel) -> list[FloatArray]:
         """For each feature, the weighted counts: float64 of shape (n_classes, n_categories)."""
-        return fitted.statistics.by_feature(fitted.statistics.feature_count)
+        counts = model.distribution_as(Categorical).statistics
+        return counts.by_feature(counts.feature_count)
 
     @fitted_attribute
-    def feature_log_prob_(self, fitted: Fitted[Categories]) -> list[NDArray[np.float32]]:
+    def feature_log_prob_(self, model: FittedModel) -> list[NDArray[np.float32]]:
         """For each feature, log P(code | c): float32 of shape (n_classes, n_categories)."""
-        return fitted.statistics.by_feature(self._evidence(fitted).present(ALL).astype(np.float32))
+        categorical = model.distribution_as(Categorical)
+        log_p = categorical.formula().weights(ALL)
+        return categorical.statistics.by_feature(log_p.astype(np.float32))

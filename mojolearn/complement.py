@@ -1,18 +1,19 @@
 """Complement naive Bayes: a feature weighs -log q_cj, its share among the *other* classes."""
 
-import numpy as np
 from numpy.typing import ArrayLike
 
+from mojolearn.classic import BagOfWordsNB
+from mojolearn.core.attributes import fitted_attribute
+from mojolearn.core.fitted_model import FittedModel
+from mojolearn.core.priors import Prior, UnusedPrior
+from mojolearn.distributions.complement import Complement
 from mojolearn.inputs import parameters
+from mojolearn.inputs.arrays import FloatArray
 from mojolearn.inputs.parameters import Parameters
-from mojolearn.kernels.arithmetic import Array, row_sums, sums_of_others
-from mojolearn.linear import Evidence, for_slices
-from mojolearn.multinomial import CountingNB
-from mojolearn.state import Fitted, fitted_attribute
 from mojolearn.statistics.counts import Counts
 
 
-class ComplementNB(CountingNB):
+class ComplementNB(BagOfWordsNB):
     """Naive Bayes for counts that scores each class by how badly the other classes fit.
 
     Parameters
@@ -34,6 +35,8 @@ class ComplementNB(CountingNB):
     array([[0.8, 0.2]])
     """
 
+    _statistics = Counts
+
     def __init__(
         self,
         *,
@@ -52,19 +55,13 @@ class ComplementNB(CountingNB):
         norm = parameters.flag(self.norm, "norm")
         return super()._checked_parameters(n_classes, n_features) | {"norm": norm}
 
-    def _evidence(self, fitted: Fitted[Counts]) -> Evidence:
-        counts = fitted.statistics.feature_count
-        totals = sums_of_others(row_sums(counts))
-        log_q = self._log_shares(fitted, lambda columns: sums_of_others(counts[:, columns]), totals)
-        scale: Array | float = -1.0
-        if fitted.parameters["norm"] and counts.shape[1] > 1:  # a lone feature has log q = 0
-            scale = for_slices(lambda columns: row_sums(log_q(columns)), counts.shape)
-        return Evidence(lambda columns: log_q(columns) / scale)
+    def _prior(self, chosen: Parameters) -> Prior:
+        return UnusedPrior(chosen["class_prior"], is_learned=chosen["fit_prior"])
 
-    def _prior_score(self, fitted: Fitted[Counts]) -> Array:
-        return np.zeros(len(fitted.classes))
+    def _distribution(self, chosen: Parameters, statistics: Counts) -> Complement:
+        return Complement(statistics, chosen["alpha"], chosen["norm"])
 
     @fitted_attribute
-    def feature_all_(self, fitted: Fitted[Counts]) -> Array:
+    def feature_all_(self, model: FittedModel) -> FloatArray:
         """The weighted count of each feature in all classes: float64 of shape (n_features,)."""
-        return row_sums(fitted.statistics.feature_count.T).ravel()
+        return model.distribution_as(Complement).feature_totals()

@@ -5,9 +5,10 @@ import math
 import mpmath
 import numpy as np
 
-from mojolearn.kernels import arithmetic
+from mojolearn.engine import maths
 from mojolearn.kernels.compiler import entry
-from mojolearn.kernels.pointers import Doubles
+from mojolearn.kernels.simd import arithmetic
+from mojolearn.kernels.simd.pointers import Doubles
 
 RNG = np.random.default_rng(0)
 
@@ -34,8 +35,8 @@ def worst_ulps(found, function, values):
 def test_log_is_within_two_ulps():
     everywhere, near_one = 10 ** RNG.uniform(-323, 308, 3000), 1 + RNG.normal(size=1000) / 1e6
     values = np.concatenate([everywhere, near_one, RNG.uniform(0.5, 2, 3000)])
-    assert worst_ulps(arithmetic.log(values), mpmath.log, values) < 2
-    assert arithmetic.log([0, 1, np.inf]).tolist() == [-np.inf, 0, np.inf]
+    assert worst_ulps(maths.log(values), mpmath.log, values) < 2
+    assert maths.log([0, 1, np.inf]).tolist() == [-np.inf, 0, np.inf]
 
 
 def test_exp_and_log1p_are_within_two_ulps():
@@ -51,9 +52,9 @@ def test_row_sums_do_not_drift():
     for n in (1, 7, 8, 9, 100_001):
         rows = RNG.random((2, n))
         expected = [[math.fsum(row)] for row in rows]
-        np.testing.assert_array_max_ulp(arithmetic.row_sums(rows), np.array(expected), 2)
+        np.testing.assert_array_max_ulp(maths.row_sums(rows), np.array(expected), 2)
 
 
 def test_sums_of_others_keep_what_a_huge_entry_would_absorb():
     values = np.array([[1e30, 2], [1, 2], [2, 0]])
-    assert arithmetic.sums_of_others(values).tolist() == [[3, 2], [1e30, 2], [1e30, 4]]
+    assert maths.sums_of_others(values).tolist() == [[3, 2], [1e30, 2], [1e30, 4]]

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 from scipy import sparse
 
-from benchmarks.costs import peak_bytes
+from benchmarks.timing import peak_bytes
 from mojolearn import CategoricalNB, GaussianNB, MultinomialNB, merge, set_num_threads
 
 X = np.eye(3)

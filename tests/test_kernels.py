@@ -9,14 +9,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
+from scipy.special import log_softmax
 
 import mojolearn
 import reference
-from benchmarks import costs
+from benchmarks import timing
 from conformance.harness.bits import require_same_bits, snapshot
 from conformance.harness.data import generate, sample
-from mojolearn import prediction
+from mojolearn.core.fitted_model import FittedModel, Group
+from mojolearn.core.storage import fitted_model
+from mojolearn.engine import Result
 from mojolearn.inputs.sparse import checked_csr
+
+pytestmark = pytest.mark.usefixtures("identical")
 
 
 def shuffled(X, seed=0):
@@ -143,9 +148,8 @@ def test_readers_stop_at_the_end_of_x(kind, n_features):
 def test_only_doubtful_rows_are_scored_in_float64():
     model = mojolearn.MultinomialNB().fit([[3, 2, 1], [1, 2, 3]], [0, 1])
     X = np.array([[2, 1, 1], [1e6 + 1, 0, 1e6], [2e6, 0, 1e6]])  # small; close; large but clear
-    predictor = model._predictor(model._fitted)
-    kind = prediction.PROBABILITIES["identical"]
-    assert [predictor.run(row[None], kind)[1] for row in X] == [0, 1, 0]
+    (predictor,) = fitted_model(model).predictors()
+    assert [predictor.run(row[None], Result.PROBABILITIES)[1] for row in X] == [0, 1, 0]
     np.testing.assert_allclose(model.predict_proba(X)[:, 0], [2 / 3, 2 / 3, 1], rtol=1e-6)
 
 
@@ -157,6 +161,33 @@ def test_constant_column_cannot_swamp_the_other_features():
     np.testing.assert_allclose(found, expected, atol=1e-6)
     with pytest.raises(ValueError, match="row 0 of X overflow"):
         with_constant.predict(np.insert(X, 1, 1e200, axis=1))
+
+
+@pytest.mark.parametrize("first", [0, 1, 2])
+def test_scores_of_groups_of_columns_add_up(first):
+    X, y = sample("GaussianNB", 150, 12)
+    X[:, 11] = y == 0
+    queries = X.copy()
+    queries[::2, 11] = -9999
+    names, columns = ["BernoulliNB", "CategoricalNB", "GaussianNB"], np.arange(12).reshape(3, 4)
+    parts = [
+        fitted_model(getattr(mojolearn, n)().fit(X[:, j], y))
+        for n, j in zip(names, columns, strict=True)
+    ]
+    groups = [Group(j, part.distribution) for j, part in zip(columns, parts, strict=True)]
+    model = FittedModel(parts[0].learned, {}, parts[0].prior, groups[first:] + groups[:first])
+    oracles = [
+        (getattr(reference, n)().fit(X[:, j], y), j) for n, j in zip(names, columns, strict=True)
+    ]
+    for result, method in [
+        (Result.JOINT_SCORES, "predict_joint_log_proba"),
+        (Result.LOG_PROBABILITIES, "predict_log_proba"),
+    ]:
+        total = sum(getattr(oracle, method)(queries[:, j]) for oracle, j in oracles) - 2 * np.log(
+            1 / 3
+        )
+        expected = total if result is Result.JOINT_SCORES else log_softmax(total, axis=1)
+        np.testing.assert_allclose(model.predict(queries, result), expected, rtol=1e-6)
 
 
 def test_far_weightless_first_row_does_not_blur_the_mean():
@@ -178,7 +209,7 @@ def test_large_table_is_counted_by_groups_of_classes(n_threads):
 
 def peak_bytes(call):
     call()  # compiles, and allocates each thread's scratch memory
-    return costs.peak_bytes(call)
+    return timing.peak_bytes(call)
 
 
 @pytest.mark.parametrize("layout", [np.asarray, np.asfortranarray, sparse.csr_array])

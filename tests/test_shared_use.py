@@ -154,7 +154,7 @@ def test_with_blocks_may_end_in_any_order():
     assert mojolearn.numeric_mode() == "fast"
 
 
-LOG_OF_THREE = "from mojolearn.kernels.arithmetic import log\nprint(log(3.0).round(3))"
+LOG_OF_THREE = "from mojolearn.engine import log\nprint(log(3.0).round(3))"
 
 
 @pytest.fixture
@@ -166,8 +166,8 @@ def install(tmp_path):
 
 def test_works_with_no_writable_cache_folder(python, install, tmp_path):
     # A file where a folder should be stops even root.
-    blocked = install / "kernels" / "__pycache__"
-    blocked.touch()
+    for folder in list((install / "kernels").glob("**")):
+        (blocked := folder / "__pycache__").touch()
     script = (
         "import mojolearn\nprint(mojolearn.BernoulliNB().fit([[0], [1]], [4, 5]).predict([[1]]))"
     )
@@ -226,9 +226,9 @@ def test_child_forked_at_any_moment_of_a_first_use_works(python, tmp_path):
 def test_upgrade_of_a_callee_in_another_file_recompiles(python, install):
     assert python(LOG_OF_THREE, NUMBA_CACHE_DIR="") == "1.099\n"
     assert "data loaded" in python(LOG_OF_THREE, NUMBA_CACHE_DIR="", NUMBA_DEBUG_CACHE="1")
-    vectors = install / "kernels" / "vectors.py"
-    before, after = vectors.read_text().split("for value in arguments]")  # fma's operands
-    vectors.write_text(f"{before}for value in arguments[::-1]]{after}")
+    lanes = install / "kernels" / "simd" / "lanes.py"
+    before, after = lanes.read_text().split("result, _widened(builder, values))")  # in fma
+    lanes.write_text(f"{before}result, _widened(builder, values)[::-1]){after}")
     assert python(LOG_OF_THREE, NUMBA_CACHE_DIR="") != "1.099\n"
 
 

@@ -15,19 +15,24 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from mojolearn import prediction
-from mojolearn.dask.pairing import Check, paired, partitions, sizes
-from mojolearn.estimator import NaiveBayes
+from mojolearn.core.estimator import NaiveBayes
+from mojolearn.core.merging import Model, merge
+from mojolearn.core.priors import PRIOR_PARAMETERS
+from mojolearn.core.storage import fitted_model, fitted_with, with_mode_fixed
+from mojolearn.dask.pairing import Check, Collection, Given, paired, partitions, sizes
+from mojolearn.engine import float_type
 from mojolearn.inputs import labels
+from mojolearn.inputs.arrays import AnyArray
+from mojolearn.inputs.labels import Labels
+from mojolearn.inputs.matrix import Data
 from mojolearn.inputs.weights import require_some_weight
-from mojolearn.merging import Model, merge, merged
 
 __all__ = ["fit", "predict", "predict_proba"]
 
 FAN_IN = 4  # models merged at once, and so held in memory at once
 
 
-def fit(estimator: Model, X: Any, y: Any, sample_weight: Any = None) -> Model:
+def fit(estimator: Model, X: Collection, y: Given, sample_weight: Given = None) -> Model:
     """Return a new model fitted on Dask data, which need not fit in memory.
 
     Parameters
@@ -47,8 +52,8 @@ def fit(estimator: Model, X: Any, y: Any, sample_weight: Any = None) -> Model:
     _require_ours(estimator, "estimator")
     X = _in_whole_rows(X)
     # A partition may lack classes, so priors wait until all the classes are known.
-    template = clone(estimator).set_params(**{estimator._prior_parameter: None})
-    template._carried_mode = estimator._default_mode()
+    priors = dict.fromkeys(set(PRIOR_PARAMETERS) & set(estimator.get_params()))
+    template = with_mode_fixed(estimator).set_params(**priors)
     X_parts, columns = paired(X, y=y, sample_weight=sample_weight)
     checks = [column.check for column in columns]
     level = [
@@ -62,12 +67,11 @@ def fit(estimator: Model, X: Any, y: Any, sample_weight: Any = None) -> Model:
     if total is None:
         raise ValueError("X has no rows.")
     require_some_weight(total.class_count_)
-    model: Model = merged([total], estimator.get_params())
-    model._carried_mode = estimator._carried_mode
+    model: Model = fitted_with(clone(estimator), fitted_model(total).learned)
     return model
 
 
-def predict(model: NaiveBayes, X: Any) -> Any:
+def predict(model: NaiveBayes, X: Collection) -> Collection:
     """Return the model's labels, lazily: a Dask array for an array X, a Series for a DataFrame.
 
     A Series has X's index, since Dask does not promise the order of a frame's rows.
@@ -75,12 +79,12 @@ def predict(model: NaiveBayes, X: Any) -> Any:
     return _map_rows(model, "predict", X)
 
 
-def predict_proba(model: NaiveBayes, X: Any) -> Any:
+def predict_proba(model: NaiveBayes, X: Collection) -> Collection:
     """Return the model's probabilities, lazily: a Dask array, or a DataFrame with X's index."""
     return _map_rows(model, "predict_proba", X)
 
 
-def _require_ours(model: Any, name: str) -> None:
+def _require_ours(model: object, name: str) -> None:
     if not isinstance(model, NaiveBayes):
         raise TypeError(f"{name} must be from mojolearn, not {type(model)}; see from_sklearn.")
 
@@ -96,7 +100,7 @@ def _in_partition(number: int) -> Iterator[None]:
 
 
 def _fit_partition(
-    template: Model, number: int, checks: list[Check], X: Any, y: Any, weights: Any
+    template: Model, number: int, checks: list[Check], X: Data, y: Labels, weights: Data
 ) -> Model | None:
     if X.shape[0] == 0 and len(y) == 0:
         return None
@@ -113,7 +117,7 @@ def _merge_fitted(*models: Model | None) -> Model | None:
     return merge(fitted) if fitted else None
 
 
-def _map_rows(model: NaiveBayes, method: str, X: Any) -> Any:
+def _map_rows(model: NaiveBayes, method: str, X: Collection) -> Collection:
     _require_ours(model, "model")
     X, empty = _in_whole_rows(X), _no_rows(model, method)
     shared = dask.delayed(copy.copy(model), traverse=False)  # the model as it is now, for all tasks
@@ -131,29 +135,29 @@ def _map_rows(model: NaiveBayes, method: str, X: Any) -> Any:
     return da.concatenate(blocks)
 
 
-def _predict_block(X: Any, model: NaiveBayes, method: str, number: int) -> Any:
+def _predict_block(X: Data, model: NaiveBayes, method: str, number: int) -> AnyArray:
     with _in_partition(number):
         return getattr(model, method)(X) if X.shape[0] else _no_rows(model, method)
 
 
-def _predict_frame(X: Any, model: NaiveBayes, method: str, partition_info: Any = None) -> Any:
+def _predict_frame(X: Data, model: NaiveBayes, method: str, partition_info: Any = None) -> Data:
     result = _predict_block(X, model, method, partition_info["number"])
     return _indexed(result, X.index, model)
 
 
-def _no_rows(model: NaiveBayes, method: str) -> Any:
+def _no_rows(model: NaiveBayes, method: str) -> AnyArray:
     if method == "predict":
-        return model.classes_[:0]
-    return np.empty((0, len(model.classes_)), prediction.PROBABILITIES[model.numeric_mode_].dtype)
+        return fitted_model(model).classes[:0]
+    return np.empty((0, len(model.classes_)), float_type(model.numeric_mode_))
 
 
-def _indexed(result: Any, index: Any, model: NaiveBayes) -> Any:
+def _indexed(result: AnyArray, index: pd.Index, model: NaiveBayes) -> Data:
     if result.ndim == 1:
         return pd.Series(result, index)
     return pd.DataFrame(result, index, model.classes_)
 
 
-def _in_whole_rows(X: Any) -> Any:
+def _in_whole_rows(X: Collection) -> Collection:
     if not dask.is_dask_collection(X) or getattr(X, "ndim", None) != 2:
         raise TypeError(f"X must be a 2-D Dask array or a Dask DataFrame, not {type(X)}.")
     return X.rechunk({1: -1}) if isinstance(X, da.Array) and X.numblocks[1] > 1 else X

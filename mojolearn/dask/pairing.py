@@ -9,31 +9,36 @@ import re
 from collections.abc import Callable, Hashable
 from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+from dask.delayed import Delayed
 from dask.utils import key_split
 
 from mojolearn.inputs import labels
+from mojolearn.inputs.matrix import Data
+
+Collection: TypeAlias = da.Array | dd.DataFrame | dd.Series
+Given: TypeAlias = Any  # y or the weights: a name, a collection, an array, a number or None
 
 SHUFFLES = re.compile("(disk|task|simple|p2p)shuffle|hashjoinp2p")  # in the names of tasks
 ADVICE = "Put it in X's frame and pass its name, as in fit(estimator, frame, y='label')."
 
-Check = Callable[[Any, Any], None]  # raises unless a part of X and a part of a column match
+Check = Callable[[Data, Data], None]  # raises unless a part of X and a part of a column match
 
 
 class Column(NamedTuple):
     """y or the weights."""
 
-    parts: list[Any]  # one for each partition of X
+    parts: list[Delayed]  # one for each partition of X
     check: Check
 
 
-def paired(X: Any, **columns: Any) -> tuple[list[Any], list[Column]]:
+def paired(X: Collection, **columns: Given) -> tuple[list[Delayed], list[Column]]:
     """X's partitions, and each column's. A column may be given by its name in X."""
     if names := {what: name for what, name in columns.items() if _is_name(name, what, X)}:
         columns |= {what: X[name] for what, name in names.items()}
@@ -48,22 +53,22 @@ def paired(X: Any, **columns: Any) -> tuple[list[Any], list[Column]]:
     ]
 
 
-def partitions(collection: Any) -> list[Any]:
+def partitions(collection: Collection) -> list[Delayed]:
     # Unoptimised graphs keep their keys, so a partition that X and y share is loaded once.
     parts = collection.to_delayed(optimize_graph=False)
     return list(parts.ravel() if isinstance(collection, da.Array) else parts)
 
 
-def sizes(X: Any) -> tuple[float, ...]:
+def sizes(X: Collection) -> tuple[float, ...]:
     """The rows in each partition; NaN where Dask does not know."""
     return tuple(X.chunks[0]) if isinstance(X, da.Array) else (np.nan,) * X.npartitions
 
 
-def _is_frame(collection: Any) -> bool:
+def _is_frame(collection: Collection) -> bool:
     return isinstance(collection, dd.DataFrame | dd.Series)
 
 
-def _is_name(column: Any, what: str, X: Any) -> bool:
+def _is_name(column: Given, what: str, X: Collection) -> bool:
     """A number is one weight for all rows, so only y may be named by one."""
     if not isinstance(column, str | int if what == "y" else str):
         return False
@@ -76,7 +81,7 @@ def _is_name(column: Any, what: str, X: Any) -> bool:
 # Whether rows match
 
 
-def _tasks(collection: Any) -> set[Hashable]:
+def _tasks(collection: Collection) -> set[Hashable]:
     return set(collection.__dask_graph__()) if dask.is_dask_collection(collection) else set()
 
 
@@ -84,12 +89,12 @@ def _shuffles(tasks: set[Hashable]) -> set[Hashable]:
     return {key for key in tasks if SHUFFLES.search(key_split(key))}
 
 
-def _persisted(collection: Any) -> set[Hashable]:
+def _persisted(collection: Collection) -> set[Hashable]:
     steps = collection.expr.walk() if _is_frame(collection) else ()
     return {k for step in steps if type(step).__name__ == "FromGraph" for k in step.__dask_keys__()}
 
 
-def _check_for(X: Any, column: Any, what: str) -> Check:
+def _check_for(X: Collection, column: Given, what: str) -> Check:
     if column is None or np.isscalar(column):
         return partial(_refuse_reordered, what)
     unshared = _tasks(X) ^ _tasks(column)
@@ -101,13 +106,13 @@ def _check_for(X: Any, column: Any, what: str) -> Check:
     return partial(_require_proof, what, X.known_divisions)
 
 
-def _refuse_reordered(what: str, X: Any, part: Any) -> None:
+def _refuse_reordered(what: str, X: Data, part: Data) -> None:
     is_indexed = hasattr(X, "iloc") and hasattr(part, "iloc")
     if is_indexed and not X.index.equals(part.index) and X.index.isin(part.index).all():
         raise ValueError(f"X and {what} hold the same rows in different orders. {ADVICE}")
 
 
-def _require_proof(what: str, is_sorted_by_index: bool, X: Any, part: Any) -> None:
+def _require_proof(what: str, is_sorted_by_index: bool, X: Data, part: Data) -> None:
     _refuse_reordered(what, X, part)
     index = X.index
     matches = index.equals(part.index) if hasattr(part, "iloc") else index.is_monotonic_increasing
@@ -126,7 +131,7 @@ def _uncertain(what: str) -> ValueError:
 # Cutting
 
 
-def _is_partitioned_like(column: Any, X: Any, what: str) -> bool:
+def _is_partitioned_like(column: Given, X: Collection, what: str) -> bool:
     if not (_is_frame(X) and _is_frame(column)):
         return False
     _require_as_many(X.npartitions, column.npartitions, what)
@@ -138,11 +143,11 @@ def _require_as_many(in_X: int, in_column: int, what: str) -> None:
         raise ValueError(f"X has {in_X} partitions and {what} has {in_column}. {ADVICE}")
 
 
-def _as_tuple(*parts: Any) -> tuple[Any, ...]:
+def _as_tuple(*parts: Data) -> tuple[Data, ...]:
     return parts
 
 
-def _read_together(X: Any, *series: Any) -> list[list[Any]]:
+def _read_together(X: Collection, *series: dd.Series) -> list[list[Delayed]]:
     """The partitions of each, from one graph that reads only the columns that they need."""
     if not _is_frame(X):
         return [partitions(X)]
@@ -155,7 +160,7 @@ def _read_together(X: Any, *series: Any) -> list[list[Any]]:
     return [[part[i] for part in parts] for i in range(1 + len(series))]
 
 
-def _cut_like(column: Any, X: Any, X_parts: list[Any], what: str) -> list[Any]:
+def _cut_like(column: Given, X: Collection, X_parts: list[Delayed], what: str) -> list[Delayed]:
     """One part of `column` for each partition of X."""
     if column is None or np.isscalar(column):
         return [column] * len(X_parts)
@@ -177,4 +182,5 @@ def _cut_like(column: Any, X: Any, X_parts: list[Any], what: str) -> list[Any]:
     if is_lazy:
         return partitions(column.rechunk((lengths, *column.shape[1:])))
     bounds = np.cumsum([0, *lengths], dtype=int)
-    return [getattr(column, "iloc", column)[first:last] for first, last in pairwise(bounds)]
+    rows: Data = getattr(column, "iloc", column)
+    return [rows[first:last] for first, last in pairwise(bounds)]

@@ -2,13 +2,18 @@
 
 from collections import deque
 from collections.abc import Sized
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+AnyArray: TypeAlias = NDArray[Any]
+BoolArray: TypeAlias = NDArray[np.bool_]
+FloatArray: TypeAlias = NDArray[np.float64]
+IntArray: TypeAlias = NDArray[np.int64]
 
-def refuse_masked(values: Any, name: str) -> None:
+
+def refuse_masked(values: object, name: str) -> None:
     """NumPy drops the masks of rows and values inside a list, so look there too."""
     if (first := _first_masked(values)) is not None:
         place = ", ".join(f"{axis} {i}" for axis, i in zip(("row", "column"), first, strict=False))
@@ -31,11 +36,11 @@ def _first_masked(values: Any) -> tuple[int, ...] | None:
     return None
 
 
-def is_plain(array: NDArray[Any]) -> bool:
+def is_plain(array: AnyArray) -> bool:
     return array.dtype.kind in "biuf" and array.dtype.isnative and array.flags.aligned
 
 
-def made_plain(array: NDArray[Any]) -> NDArray[Any]:
+def made_plain(array: AnyArray) -> AnyArray:
     if array.dtype.kind not in "biuf":
         kind = "Complex data" if array.dtype.kind == "c" else f"Data of type {array.dtype}"
         raise ValueError(f"{kind} not supported: X must hold real numbers or bools.")

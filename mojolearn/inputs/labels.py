@@ -2,21 +2,21 @@
 
 import numbers
 from functools import partial
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import column_or_1d
 
-from mojolearn.inputs.arrays import refuse_masked
+from mojolearn.inputs.arrays import AnyArray, refuse_masked
 from mojolearn.kernels import threads
-from mojolearn.kernels.labels import TABLE_SIZE, offsets_from
+from mojolearn.kernels.read.integer_labels import TABLE_SIZE, offsets_from
 
-Labels = NDArray[Any]
+Labels: TypeAlias = AnyArray
 Codes = NDArray[np.int32]
 
 
-def encode(y: Any, n_rows: int | None, name: str = "y") -> tuple[Labels, Codes]:
+def encode(y: ArrayLike, n_rows: int | None, name: str = "y") -> tuple[Labels, Codes]:
     """The sorted distinct labels, and each row's index among them."""
     labels = as_vector(y, name)
     if n_rows not in (None, len(labels)):
@@ -49,7 +49,7 @@ def are_same(first: Labels, second: Labels) -> bool:
     return len(first) == len(second) and bool(positions(first, second).min() >= 0)
 
 
-def encode_among(classes: Labels, y: Any, n_rows: int) -> Codes:
+def encode_among(classes: Labels, y: ArrayLike, n_rows: int) -> Codes:
     present, codes = encode(y, n_rows)
     found = positions(present, classes)
     if found.min() < 0:
@@ -66,7 +66,7 @@ def kind_of(classes: Labels) -> str:
     return kinds.get(classes.dtype.kind, "numbers")
 
 
-def as_vector(y: Any, name: str) -> Labels:
+def as_vector(y: ArrayLike, name: str) -> Labels:
     if type(y) is np.ndarray and y.ndim == 1:
         return y
     if y is None:

@@ -4,21 +4,22 @@ Values and sparse indices are not checked here: the readers do that on their one
 """
 
 import sys
-from typing import Any
+from types import ModuleType
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
-from mojolearn.inputs.arrays import is_plain, made_plain, refuse_masked
+from mojolearn.inputs.arrays import AnyArray, is_plain, made_plain, refuse_masked
 from mojolearn.inputs.sparse import checked_csr, is_readable
 
-Matrix = Any  # a 2-D ndarray, or CSR with contiguous arrays
+Data: TypeAlias = Any  # X as a user passes it: an array, a frame, a sparse matrix or a list
+Matrix: TypeAlias = Any  # a 2-D ndarray, or CSR with contiguous arrays
 
 
-def as_matrix(X: Any) -> Matrix:
+def as_matrix(X: Data) -> Matrix:
     if type(X) is np.ndarray:
         if X.ndim == 2 and X.size and is_plain(X):
             return X
@@ -47,7 +48,7 @@ def as_matrix(X: Any) -> Matrix:
     return made_plain(array)
 
 
-def _refuse_non_number(X: Any, cause: Exception) -> None:
+def _refuse_non_number(X: Data, cause: Exception) -> None:
     """Raise an error like `cause` that names the first cell that is no number, if there is one."""
     is_polars = hasattr(X, "iter_rows")
     rows = X.iter_rows() if is_polars else np.array(X, object)
@@ -62,7 +63,7 @@ def _refuse_non_number(X: Any, cause: Exception) -> None:
                 ) from cause
 
 
-def feature_names(X: Any) -> NDArray[Any] | None:
+def feature_names(X: Data) -> AnyArray | None:
     if isinstance(X, np.ndarray) or sparse.issparse(X):
         return None
     witness = BaseEstimator()  # scikit-learn writes the names into an estimator
@@ -70,16 +71,16 @@ def feature_names(X: Any) -> NDArray[Any] | None:
     return getattr(witness, "feature_names_in_", None)
 
 
-def has_names(X: Any, names: NDArray[Any] | None) -> bool:
+def has_names(X: Data, names: AnyArray | None) -> bool:
     """Whether X plainly has these column names, or plainly has none if None is expected."""
     if names is None:
         return not hasattr(X, "columns")
     # The `columns` of an Arrow table are its data.
     found = X.schema.names if hasattr(type(X), "column_names") else getattr(X, "columns", ())
-    return np.asarray(found, object).tolist() == names.tolist()
+    return bool(np.asarray(found, object).tolist() == names.tolist())
 
 
-def _from_pandas(frame: Any, pandas: Any) -> Any:
+def _from_pandas(frame: Data, pandas: ModuleType) -> Data:
     """Keep the columns' own dtype: scikit-learn would widen Float32 across a threshold."""
     dtypes = set(frame.dtypes.values)
     fills = [d.fill_value if isinstance(d, pandas.SparseDtype) else None for d in dtypes]
@@ -93,9 +94,9 @@ def _from_pandas(frame: Any, pandas: Any) -> Any:
     return frame.to_numpy(dtype=np.result_type(*plain))
 
 
-def _with_nans(frame: Any) -> Any:
+def _with_nans(frame: Data) -> AnyArray:
     """Objects with NaN for every kind of missing value, so that the reader names its cell."""
-    return frame.astype(object).to_numpy(na_value=np.nan, copy=True)
+    return np.asarray(frame.astype(object).to_numpy(na_value=np.nan, copy=True))
 
 
 def _numpy_dtype(dtype: Any) -> np.dtype[Any]:

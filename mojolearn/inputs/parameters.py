@@ -5,10 +5,8 @@ import numbers
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mojolearn.inputs.arrays import refuse_masked
-from mojolearn.kernels.arithmetic import Array
+from mojolearn.inputs.arrays import FloatArray, IntArray, refuse_masked
 
 Parameters = dict[str, Any]
 
@@ -22,7 +20,7 @@ def differences(first: Parameters, second: Parameters) -> list[str]:
     ]
 
 
-def real_array(values: Any, name: str) -> Array:
+def real_array(values: object, name: str) -> FloatArray:
     refuse_masked(values, name)
     try:
         array = np.asarray(values)
@@ -33,13 +31,13 @@ def real_array(values: Any, name: str) -> Array:
     raise ValueError(f"{name} must hold real numbers; got {values!r:.80}.")
 
 
-def flag(value: Any, name: str) -> bool:
+def flag(value: object, name: str) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False; got {value!r}.")
     return bool(value)
 
 
-def number(value: Any, name: str, least: float = -math.inf) -> float:
+def number(value: object, name: str, least: float = -math.inf) -> float:
     """A finite Python number. Integers stay integers, to be compared exactly."""
     if not isinstance(value, numbers.Real) or not math.isfinite(real_array(value, name)):
         raise ValueError(f"{name} must be a finite number; got {value!r}.")
@@ -48,7 +46,7 @@ def number(value: Any, name: str, least: float = -math.inf) -> float:
     return int(value) if isinstance(value, numbers.Integral) else float(value)
 
 
-def alpha(value: Any, n_features: int | None) -> float | Array:
+def alpha(value: object, n_features: int | None) -> float | FloatArray:
     """A positive number or, if `n_features` is given, one for each feature."""
     values = real_array(value, "alpha")
     if values.ndim and values.shape != (n_features,):
@@ -61,7 +59,7 @@ def alpha(value: Any, n_features: int | None) -> float | Array:
     return values.copy() if values.ndim else float(values)
 
 
-def priors(value: Any, n_classes: int, name: str) -> Array | None:
+def priors(value: object, n_classes: int, name: str) -> FloatArray | None:
     if value is None:
         return None
     values = real_array(value, name).copy()
@@ -77,7 +75,7 @@ def priors(value: Any, n_classes: int, name: str) -> Array | None:
     return values
 
 
-def min_categories(value: Any, n_features: int) -> int | NDArray[np.int64] | None:
+def min_categories(value: object, n_features: int) -> int | IntArray | None:
     if value is None:
         return None
     refuse_masked(value, "min_categories")

@@ -1,17 +1,19 @@
 """Every SciPy sparse format -> CSR that a reader can follow safely."""
 
-from typing import Any
+import copy
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy import sparse
 
-from mojolearn.inputs.arrays import is_plain, made_plain
-from mojolearn.kernels.transposing import to_csr
+from mojolearn.inputs.arrays import AnyArray, is_plain, made_plain
+from mojolearn.kernels.read.transposing import to_csr
 
+Sparse: TypeAlias = sparse.sparray | sparse.spmatrix
 INDEX_DTYPES = {np.dtype(np.int32), np.dtype(np.int64)}
 
 
-def is_readable(X: Any) -> bool:
+def is_readable(X: Sparse) -> bool:
     """Whether a reader, which checks each index that it follows, is safe on these CSR arrays."""
     data, indices, indptr = X.data, X.indices, X.indptr
     return bool(
@@ -27,7 +29,7 @@ def is_readable(X: Any) -> bool:
     )
 
 
-def checked_csr(X: Any) -> Any:
+def checked_csr(X: Sparse) -> Sparse:
     """Any sparse format as CSR, checked first: the conversions trust the index arrays."""
     try:
         rebuilt = _rebuilt(X)
@@ -40,18 +42,35 @@ def checked_csr(X: Any) -> Any:
     return _with_plain_arrays(rebuilt.tocsr())
 
 
-def _with_plain_arrays(X: Any) -> Any:
+def _with_plain_arrays(X: Sparse) -> Sparse:
     X.data = np.ascontiguousarray(made_plain(X.data))
     X.indices, X.indptr = np.ascontiguousarray(X.indices), np.ascontiguousarray(X.indptr)
     return X
 
 
-def summable(data: NDArray[Any]) -> NDArray[Any]:
+def without_duplicates(X: Sparse) -> Sparse:
+    """Sound CSR in which each cell is stored once. X stays as it is."""
+    X = checked_csr(X)
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.data = _summable(X.data)
+        X.sum_duplicates()
+    return X
+
+
+def with_values(X: Sparse, values: AnyArray) -> Sparse:
+    """A matrix that shares X's indices."""
+    twin = copy.copy(X)
+    twin.data = values
+    return twin
+
+
+def _summable(data: AnyArray) -> AnyArray:
     """Sparse values in a dtype that does not wrap around when duplicates are added."""
     return data.astype(np.int64) if data.dtype.kind in "iu" and data.itemsize < 8 else data
 
 
-def _rebuilt(X: Any) -> Any:
+def _rebuilt(X: Sparse) -> Sparse:
     """A new matrix on the same arrays, so that SciPy's checks run and X stays as it is."""
     if X.format == "dok":  # no index arrays
         return X.tocoo()
@@ -67,7 +86,7 @@ def _rebuilt(X: Any) -> Any:
     if any(array.dtype.kind not in "iu" for array in indices):
         raise ValueError("its indices are not integers")
     if X.format == "coo":
-        return type(X)((summable(data), indices), shape=X.shape)  # conversion sums duplicates
+        return type(X)((_summable(data), indices), shape=X.shape)  # conversion sums duplicates
     if np.any(X.indptr[1:] < X.indptr[:-1]):
         raise ValueError("its indptr decreases")
     rebuilt = type(X)((data, *indices), shape=X.shape)

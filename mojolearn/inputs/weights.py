@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from mojolearn.inputs.arrays import FloatArray
 from mojolearn.inputs.parameters import real_array
-from mojolearn.kernels.arithmetic import Array
 
 
-def checked_weights(sample_weight: Any, n_rows: int) -> Array | None:
+def checked_weights(sample_weight: Any, n_rows: int) -> FloatArray | None:
     if sample_weight is None:
         return None
     if getattr(sample_weight, "hasnans", False):  # NaN for pandas' NA, so that its row is named
@@ -25,6 +25,6 @@ def checked_weights(sample_weight: Any, n_rows: int) -> Array | None:
     return weights
 
 
-def require_some_weight(weights: Array | None) -> None:
+def require_some_weight(weights: FloatArray | None) -> None:
     if weights is not None and not weights.any():
         raise ValueError("Every sample_weight is zero, so there is nothing to learn from or score.")

@@ -11,7 +11,7 @@ import typing
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 from numba import types
@@ -21,6 +21,8 @@ from numba.core.errors import NumbaError
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
+Address: TypeAlias = int  # of a compiled stage; 0 for none
+Stage: TypeAlias = Callable[..., int]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing and raise nothing, so they need neither Numba's runtime nor its checks.
@@ -46,7 +48,7 @@ def entry(function: Function) -> Function:
     return cast(Function, functools.wraps(function)(lambda *arguments: load()(*arguments)))
 
 
-def stage(build: Callable[..., Callable[..., Any]]) -> Callable[..., int]:
+def stage(build: Callable[..., Stage]) -> Callable[..., Address]:
     """Mark a function that builds one variant of a kernel; calling it returns the address.
 
     Entry kernels call stages by address. A new dtype therefore compiles one small reader, and
@@ -55,17 +57,20 @@ def stage(build: Callable[..., Callable[..., Any]]) -> Callable[..., int]:
 
     @functools.cache
     @functools.wraps(build)
-    def address(*variant: Any) -> int:
+    def address(*variant: object) -> Address:
         return int(_compile(numba.cfunc, build(*variant), variant).address)
 
     return address
 
 
-def _compile(jit: Any, function: Any, variant: tuple[Any, ...], **options: Any) -> Any:
+def _compile(jit: Any, function: Any, variant: tuple[object, ...], **options: bool) -> Any:
     with _compiling():
         # Numba names a cache file after the function, and misses edits to callees in other files.
         # A name that holds a digest of every kernel source cannot go stale.
-        words = [function.__name__, *(getattr(part, "__name__", str(part)) for part in variant)]
+        words = [
+            function.__name__,
+            *(getattr(part, "__name__", str(getattr(part, "name", part))) for part in variant),
+        ]
         name = function.__qualname__ = "_".join([*words, _fingerprint()])
         if name not in compiled:
             hints = typing.get_type_hints(function, include_extras=True)
@@ -112,7 +117,7 @@ if hasattr(os, "register_at_fork"):
 @functools.cache
 def _fingerprint() -> str:
     digest = hashlib.sha256(repr(cpu_target.target_context.codegen().magic_tuple()).encode())
-    for source in sorted(Path(__file__).parent.glob("*.py")):
+    for source in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
 

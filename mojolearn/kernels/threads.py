@@ -8,9 +8,9 @@ import functools
 import itertools
 import numbers
 import os
-import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
 import joblib
@@ -84,19 +84,19 @@ def split(first: int, last: int, parts: int) -> list[tuple[int, int]]:
     return [(first + size * i // parts, first + size * (i + 1) // parts) for i in range(parts)]
 
 
-def run(work: Callable[[Step], object], chains: Sequence[Iterable[Step]], n_threads: int) -> None:
-    """Do each chain's steps in order, and different chains at the same time.
+def run(work: Callable[[Step], object], queues: Sequence[Iterable[Step]], n_threads: int) -> None:
+    """Do each queue's steps in order, and different queues at the same time.
 
     After an error or Ctrl-C no new step starts. The calling thread works too, so a busy pool
     delays nobody.
     """
-    if min(n_threads, len(chains)) == 1:
-        for step in itertools.chain(*chains):
+    if min(n_threads, len(queues)) == 1:
+        for step in itertools.chain(*queues):
             work(step)
         return
-    job = _Job(work, list(reversed(chains)))
+    job = _Job(work, list(reversed(queues)))
     try:
-        _pool.ask_for_help(job, min(n_threads, len(chains)) - 1)
+        _pool.ask_for_help(job, min(n_threads, len(queues)) - 1)
         job.take_part()
     finally:
         job.close()
@@ -105,7 +105,7 @@ def run(work: Callable[[Step], object], chains: Sequence[Iterable[Step]], n_thre
 
 
 class _Job(Generic[Step]):
-    """Chains of steps that any thread may join, until the caller closes it."""
+    """Queues of steps that any thread may join, until the caller closes it."""
 
     def __init__(self, work: Callable[[Step], object], waiting: list[Iterable[Step]]) -> None:
         self.work, self.waiting = work, waiting
@@ -115,8 +115,8 @@ class _Job(Generic[Step]):
 
     def take_part(self) -> None:
         try:
-            while chain := self._next_chain():
-                for step in chain:
+            while steps := self._next_queue():
+                for step in steps:
                     if self.is_stopped:
                         return
                     self.work(step)
@@ -124,7 +124,7 @@ class _Job(Generic[Step]):
             self.is_stopped = True
             raise
 
-    def _next_chain(self) -> Iterator[Step] | None:
+    def _next_queue(self) -> Iterator[Step] | None:
         with contextlib.suppress(IndexError):
             return iter(self.waiting.pop())
         return None
@@ -132,7 +132,7 @@ class _Job(Generic[Step]):
     def help(self) -> None:
         busy = threading.Lock()
         with busy:
-            self.helpers.append(busy)  # before it takes a chain, so `close` cannot miss it
+            self.helpers.append(busy)  # before it takes a queue, so `close` cannot miss it
             try:
                 self.take_part()
             except BaseException as error:
@@ -154,7 +154,7 @@ class _Pool:
     """Threads that are started when first needed, and never more than one call may use."""
 
     def __init__(self) -> None:
-        self.jobs: queue.SimpleQueue[_Job[Any]] = queue.SimpleQueue()
+        self.jobs: SimpleQueue[_Job[Any]] = SimpleQueue()
         self.size, self.growing = 0, threading.Lock()
 
     def ask_for_help(self, job: _Job[Any], n_helpers: int) -> None:

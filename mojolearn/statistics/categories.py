@@ -3,16 +3,14 @@
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
-from mojolearn.inputs.reading import Reading
-from mojolearn.kernels.counting import Sums, maximiser
-from mojolearn.kernels.domains import is_count
-from mojolearn.kernels.reading import as_counts, as_measurements
-from mojolearn.statistics.base import Batch, add_rows, zero_table
+from mojolearn.engine import Batch, largest_values
+from mojolearn.inputs.arrays import AnyArray, IntArray
+from mojolearn.statistics.additive import Plain, require_match, stored_array, zero_table
 from mojolearn.statistics.counts import Counts
 
 MOST_CATEGORIES = 2**26
@@ -21,7 +19,7 @@ LIMIT = f"The limit is {MOST_CATEGORIES:,} categories for all features together.
 
 @dataclass
 class Categories(Counts):
-    n_categories: NDArray[np.int64]
+    n_categories: IntArray
 
     @classmethod
     def empty(cls, n_classes: int, n_features: int) -> Self:
@@ -37,20 +35,15 @@ class Categories(Counts):
         return len(self.n_categories)
 
     @property
-    def offsets(self) -> NDArray[np.int64]:
+    def offsets(self) -> IntArray:
         """Each feature's first column, and the end of the last."""
         return np.concatenate([[0], self.n_categories.cumsum()])
 
-    def by_feature(self, table: NDArray[Any]) -> list[NDArray[Any]]:
+    def by_feature(self, table: AnyArray) -> list[AnyArray]:
         """Cut a (classes, columns) table into one for each feature."""
         return [table[:, first:last] for first, last in pairwise(self.offsets.tolist())]
 
-    def sums(self) -> Sums:
-        # Stored statistics are checked against this width, which no table has if it is -1.
-        width = int(self.n_categories.sum()) if (self.n_categories > 0).all() else -1
-        return Sums(width, self.class_count, self.feature_count)
-
-    def reserve(self, n_categories: Any) -> None:
+    def reserve(self, n_categories: ArrayLike) -> None:
         """Grow to at least so many categories, for each feature or for all."""
         wanted = np.maximum(self.n_categories, n_categories, dtype=np.float64)
         if wanted.max() > MOST_CATEGORIES or wanted.sum() > MOST_CATEGORIES:
@@ -64,34 +57,27 @@ class Categories(Counts):
             self.n_categories = wanted.astype(np.int64)
             self.feature_count[:, self._columns_of(narrow)] = narrow.feature_count
 
-    def _columns_of(self, other: Self) -> NDArray[np.int64]:
+    def _columns_of(self, other: Self) -> IntArray:
         shifts = (self.offsets - other.offsets)[:-1].repeat(other.n_categories)
         return shifts + np.arange(len(shifts))
 
     def make_room_for(self, *others: Self) -> None:
         self.reserve(reduce(np.maximum, (other.n_categories for other in others)))
 
-    def adapt(self, reading: Reading) -> Reading:
-        return replace(reading, offsets=self.offsets)
+    def make_room_for_codes(self, batch: Batch) -> None:
+        self.reserve(np.floor(largest_values(batch, len(self.class_count))) + 1)
 
-    def can_add_in_place(self, batch: Batch) -> bool:
-        return False
-
-    def add(self, batch: Batch, reading: Reading) -> None:
-        largest = _LargestCodes.empty(len(self.class_count), self.n_features)
-        is_dense = type(batch.X) is np.ndarray
-        row_format = as_measurements if is_dense else as_counts
-        as_numbers = replace(reading, accepts=is_count, row_format=row_format)
-        add_rows(largest, batch, as_numbers, maximiser(is_dense))
-        self.reserve(np.floor(largest.feature_count.max(axis=0)) + 1)
-        super().add(batch, self.adapt(reading))
-
-    def absorb(self, other: Self, labels: NDArray[np.int64]) -> None:
+    def absorb(self, other: Self, labels: IntArray) -> None:
         self.make_room_for(other)
         self.class_count[labels] += other.class_count
         self.feature_count[np.ix_(labels, self._columns_of(other))] += other.feature_count
 
+    def to_plain(self) -> Plain:
+        return super().to_plain() | {"n_categories": self.n_categories}
 
-class _LargestCodes(Counts):
-    def absorb(self, other: Self, labels: NDArray[np.int64]) -> None:
-        self.feature_count[labels] = np.maximum(self.feature_count[labels], other.feature_count)
+    @classmethod
+    def from_plain(cls, plain: Plain, n_classes: int, n_features: int) -> Self:
+        sizes = stored_array(plain["n_categories"], n_features, dtype=np.int64)
+        require_match(sizes.min() > 0 and sizes.max() <= MOST_CATEGORIES)
+        counts = Counts.from_plain(plain, n_classes, sizes.sum())
+        return cls(counts.class_count, counts.feature_count, sizes)

@@ -4,20 +4,23 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mojolearn.inputs.reading import Reading
-from mojolearn.kernels.arithmetic import Array
-from mojolearn.kernels.counting import Sums, averager, pool_classes
-from mojolearn.statistics.base import Batch, Statistics, add_rows, zero_table
+from mojolearn.engine import Batch, Encoding, Sums, add_moments, pool_moments
+from mojolearn.inputs.arrays import FloatArray, IntArray
+from mojolearn.statistics.additive import (
+    Plain,
+    Statistics,
+    have_finite_sums,
+    stored_array,
+    zero_table,
+)
 
 
 @dataclass
 class Moments(Statistics):
-    mean: Array
-    mean_residue: Array  # the true mean less `mean`
-    variance: Array  # without epsilon
-    inherited_epsilon: float | None = None  # an imported model's, until it learns more
+    mean: FloatArray
+    mean_residue: FloatArray  # the true mean less `mean`
+    variance: FloatArray
 
     @classmethod
     def empty(cls, n_classes: int, n_features: int) -> Self:
@@ -29,22 +32,38 @@ class Moments(Statistics):
         return int(self.mean.shape[1])
 
     def sums(self) -> Sums:
-        width, residue = self.n_features, self.mean_residue
-        return Sums(width, self.class_count, self.mean, residue, variance=self.variance)
+        return Sums(
+            width=self.n_features,
+            class_count=self.class_count,
+            values=self.mean,
+            residue=self.mean_residue,
+            variance=self.variance,
+        )
 
-    def add(self, batch: Batch, reading: Reading) -> None:
-        if batch.weights is None or batch.weights.any():
-            self.inherited_epsilon = None
-        add_rows(self, batch, reading, averager())
+    def add(self, batch: Batch, encoding: Encoding) -> None:
+        add_moments(self, batch, encoding)
 
-    def absorb(self, other: Self, labels: NDArray[np.int64]) -> None:
-        pool_classes(self.sums(), other.sums(), len(labels), labels)
+    def absorb(self, other: Self, labels: IntArray) -> None:
+        pool_moments(self.sums(), other.sums(), labels)
 
-    def overall_variance(self) -> Array:
+    def overall_variance(self) -> FloatArray:
         """Each feature's variance over all classes together."""
         overall = self.empty(1, self.n_features)
         overall.absorb(self, np.zeros(len(self.class_count), np.int64))
         return overall.variance.ravel()
 
     def is_finite(self) -> bool:
-        return bool(np.isfinite(self.overall_variance()).all()) and super().is_finite()
+        is_spread_finite = bool(np.isfinite(self.overall_variance()).all())
+        return is_spread_finite and have_finite_sums(self.class_count, self.mean)
+
+    def to_plain(self) -> Plain:
+        tables = {"mean": self.mean, "mean_residue": self.mean_residue, "variance": self.variance}
+        return {"class_count": self.class_count} | tables
+
+    @classmethod
+    def from_plain(cls, plain: Plain, n_classes: int, n_features: int) -> Self:
+        mean, residue, variance = (
+            stored_array(plain[name], n_classes, n_features)
+            for name in ("mean", "mean_residue", "variance")
+        )
+        return cls(stored_array(plain["class_count"], n_classes), mean, residue, variance)

@@ -1,0 +1,1 @@
+"""What all estimators share: the fitted model, training and prediction, storage and merging."""

@@ -1,0 +1,25 @@
+"""Fitted attributes. Predictions would ignore a write to one, so it raises instead."""
+
+from collections.abc import Callable
+from typing import NoReturn
+
+from mojolearn.core.fitted_model import FittedModel
+from mojolearn.core.read_only import read_only
+from mojolearn.core.storage import Estimator, Storable, fitted_model
+from mojolearn.engine import keeping_subnormals
+
+
+def fitted_attribute(derive: Callable[[Estimator, FittedModel], object]) -> property:
+    """A read-only property of an estimator, derived from its fitted model on first use."""
+    name = derive.__name__
+
+    @keeping_subnormals
+    def get(estimator: Estimator) -> object:
+        return fitted_model(estimator).derived(
+            name, lambda model: read_only(derive(estimator, model))
+        )
+
+    def refuse(estimator: Storable, value: object = None) -> NoReturn:
+        raise AttributeError(f"{name} is read-only: change the parameters or data and train again.")
+
+    return property(get, refuse, refuse, derive.__doc__)

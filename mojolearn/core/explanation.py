@@ -1,0 +1,180 @@
+"""Why a model decided as it did. A score is a sum of terms, so a log-odds is one too."""
+
+import html
+import numbers
+import sys
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from mojolearn.core.fitted_model import FittedModel
+from mojolearn.distributions.family import WordDistribution
+from mojolearn.engine import ALL, Result
+from mojolearn.inputs.arrays import AnyArray, FloatArray
+from mojolearn.inputs.matrix import Data, Matrix
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Explanation:
+    """One row's log-odds between two classes, term by term.
+
+    It prints its strongest terms as a table, and shows them as bars in a notebook.
+
+    Attributes
+    ----------
+    classes : tuple of two labels
+        A positive term speaks for the first, a negative term for the second.
+    baseline : float
+        The log-odds of the priors. It is infinite if one of the two classes is impossible.
+    contributions : float64 array of shape (n_features,)
+        What each feature adds. For Bernoulli, an absent feature adds something too.
+    feature_names : array of shape (n_features,)
+    values : array of shape (n_features,)
+        The row.
+    """
+
+    classes: tuple[Hashable, Hashable]
+    baseline: float
+    contributions: FloatArray
+    feature_names: AnyArray
+    values: AnyArray
+
+    @property
+    def log_odds(self) -> float:
+        """log P(first | row) - log P(second | row): the baseline plus every contribution."""
+        return self.baseline + float(self.contributions.sum())
+
+    def strongest(self, n: int = 10) -> list[tuple[str, float]]:
+        """Return the n largest non-zero contributions as (name, contribution), largest first."""
+        return [(str(self.feature_names[j]), float(self.contributions[j])) for j in self._top(n)]
+
+    def _top(self, n: int) -> NDArray[np.intp]:
+        order = _largest(abs(self.contributions), n)
+        return order[: np.count_nonzero(self.contributions)]
+
+    def _rows(self) -> tuple[str, list[tuple[str, float]]]:
+        top = self._top(10)
+        rows = [
+            (f"{self.feature_names[j]} = {self.values[j]:g}", float(self.contributions[j]))
+            for j in top
+        ]
+        rest = np.delete(self.contributions, top)
+        if rest.any():
+            rows.append((f"({np.count_nonzero(rest)} more)", float(rest.sum())))
+        title = f"{self.classes[0]} against {self.classes[1]}: log-odds {self.log_odds:+.3f}"
+        return title, [*rows, ("(baseline)", self.baseline)]
+
+    def __repr__(self) -> str:
+        title, rows = self._rows()
+        lines = [title, *(f"{value:+10.3f}  {name}" for name, value in rows)]
+        # A name's line break or escape code must not reshape the table or the terminal.
+        return "\n".join(line if line.isprintable() else repr(line)[1:-1] for line in lines)
+
+    def _repr_html_(self) -> str:
+        title, rows = self._rows()
+        longest = max((abs(value) for _, value in rows if 0 < abs(value) < np.inf), default=1)
+        lines = []
+        for name, value in rows:
+            length = 8 * min(abs(value) / longest, 1)
+            left, colour = (8, "#2b7bba") if value > 0 else (8 - length, "#d9772b")
+            bar = f"margin-left:{left:.2f}em;width:{length:.2f}em;height:1em;background:{colour}"
+            lines.append(
+                f"<tr><td>{html.escape(name)}</td><td>{value:+.3f}</td>"
+                f'<td style="width:16em"><div style="{bar}"></div></td></tr>'
+            )
+        caption = f"<caption>{html.escape(title)}</caption>"
+        # The classes keep a notebook from typesetting a name that holds dollar signs.
+        return f'<table class="tex2jax_ignore mathjax_ignore">{caption}{"".join(lines)}</table>'
+
+
+def explain(
+    model: FittedModel, X: Matrix, classes: ArrayLike | None, feature_names: ArrayLike | None
+) -> Explanation:
+    if X.shape[0] != 1:
+        raise ValueError(f"explain takes one row; got {X.shape[0]}.")
+    X = model.distribution.query_encoding().checked(X)
+    values = (X.toarray() if sparse.issparse(X) else np.array(X))[0]
+    with model.held():
+        winner, prior = int(model.predict(X, Result.WINNERS)[0]), model.prior_scores()
+        terms = model.distribution.contributions(model.formulas()[0], values)
+
+    labels = _listed(model.classes)
+    if classes is None:
+        if len(labels) < 2:
+            raise ValueError("explain compares two classes, and this model has one.")
+        rivals = np.delete(np.arange(len(labels)), winner)
+        scores = prior + (terms - terms[winner]).sum(axis=1)
+        first, second = winner, int(rivals[scores[rivals].argmax()])
+    else:
+        pair = _listed(
+            np.ravel(classes if hasattr(classes, "dtype") else np.array(classes, object))
+        )
+        if len(pair) != 2 or pair[0] == pair[1] or not all(label in labels for label in pair):
+            raise ValueError(f"classes must be two different labels of {labels}; got {classes!r}.")
+        first, second = map(labels.index, pair)
+        if prior[first] == prior[second] == -np.inf:
+            raise ValueError(f"Both of {pair} have probability 0, so they have no log-odds.")
+    return Explanation(
+        (labels[first], labels[second]),
+        float(prior[first] - prior[second]),
+        terms[first] - terms[second],
+        _names_for(model, feature_names),
+        values,
+    )
+
+
+def _listed(labels: AnyArray) -> list[Hashable]:
+    """Python values, except for times, which `tolist` may turn into integers."""
+    return list(labels if labels.dtype.kind in "Mm" else labels.tolist())
+
+
+def as_one_row(row: Data, model: FittedModel) -> Data:
+    if (pandas := sys.modules.get("pandas")) and isinstance(row, pandas.Series):
+        if model.feature_names is not None:
+            return row.to_frame().T.infer_objects()  # so that its names are checked
+        row = row.to_numpy()
+    if np.ndim(row) != 1:
+        return row
+    return (row if sparse.issparse(row) else np.asanyarray(row)).reshape(1, -1)
+
+
+def _names_for(model: FittedModel, given: ArrayLike | None) -> AnyArray:
+    n_features = model.n_features
+    names = model.feature_names if given is None else given
+    if names is None:
+        names = [f"x{j}" for j in range(n_features)]
+    names = np.array(names, dtype=object)
+    if names.shape != (n_features,):
+        raise ValueError(f"feature_names has shape {names.shape}, expected ({n_features},).")
+    return names
+
+
+def top_features(
+    model: FittedModel, n: int, feature_names: ArrayLike | None
+) -> dict[Hashable, list[tuple[str, float]]]:
+    """For each class, the n features whose weight lies furthest above every other class's."""
+    with model.held():
+        _, present, absent = model.distribution_as(WordDistribution).formula()
+        seen = model.statistics.class_count > 0
+        weights = (present(ALL) - absent(ALL) if absent else present(ALL))[seen]
+    classes, names = model.classes[seen], _names_for(model, feature_names)
+    if len(classes) < 2:
+        raise ValueError("top_features compares classes, and needs data from at least two.")
+    second, best = np.partition(weights, -2, axis=0)[-2:]
+    strengths = weights - np.where(weights == best, second, best)
+    return {
+        label: [(str(names[j]), float(row[j])) for j in _largest(row, n)]
+        for label, row in zip(_listed(classes), strengths, strict=True)
+    }
+
+
+def _largest(values: FloatArray, n: int) -> NDArray[np.intp]:
+    """The positions of the n largest values, largest first; a tie goes to the first."""
+    if not isinstance(n, numbers.Integral) or n < 1:
+        raise ValueError(f"n must be a positive integer; got {n!r}.")
+    rank = max(len(values) - n, 0)
+    (candidates,) = (values >= np.partition(values, rank)[rank]).nonzero()
+    return candidates[np.argsort(-values[candidates], kind="stable")[:n]]

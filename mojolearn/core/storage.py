@@ -1,0 +1,146 @@
+"""An estimator holds one fitted model. How that is built, pickled, copied and cloned."""
+
+import copy
+from abc import ABCMeta, abstractmethod
+from typing import Any, ClassVar, Self, TypeVar
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.exceptions import NotFittedError
+
+from mojolearn.core.fitted_model import FittedModel, Group, Learned
+from mojolearn.core.modes import checked_mode, numeric_mode
+from mojolearn.core.priors import Prior
+from mojolearn.core.read_only import read_only
+from mojolearn.inputs.parameters import Parameters
+from mojolearn.statistics.additive import Plain, Statistics
+
+FORMAT = 1
+# Set by an import from scikit-learn, and by no constructor. Format 1 has it among the statistics.
+INHERITED = "inherited_epsilon"
+
+Estimator = TypeVar("Estimator", bound="Storable")
+
+
+class Storable(BaseEstimator, metaclass=ABCMeta):
+    """The stored state is scikit-learn's own, plus a format number, a mode and the fitted model."""
+
+    _statistics: ClassVar[type[Statistics]]
+    _fitted: FittedModel | None = None
+    _carried_mode: str | None = None  # the sender's, for an unfitted estimator in a worker
+
+    @abstractmethod
+    def _checked_parameters(self, n_classes: int, n_features: int) -> Parameters: ...
+
+    @abstractmethod
+    def _prior(self, chosen: Parameters) -> Prior: ...
+
+    @abstractmethod
+    def _groups(self, chosen: Parameters, statistics: Any) -> list[Group]:
+        """A distribution for each group of columns, on the class's own kind of statistics."""
+
+    def _build(self, learned: Learned, chosen: Parameters) -> FittedModel:
+        """Every fitted model is built here."""
+        groups = self._groups(chosen, learned.statistics)
+        return FittedModel(learned, chosen, self._prior(chosen), groups)
+
+    def __getstate__(self) -> Plain:
+        state = dict(super().__getstate__())
+        model = state.pop("_fitted", None)
+        state.pop("_carried_mode", None)
+        return state | {
+            "_format": FORMAT,
+            "_mode": None if model else mode_of_next_fit(self),
+            "_fitted": model and _to_plain(model),
+        }
+
+    def __setstate__(self, state: Plain) -> None:
+        state = dict(state)
+        if (stored := state.pop("_format", None)) != FORMAT:
+            raise ValueError(
+                f"This model was stored in format {stored}, and the newest that this version of "
+                f"mojolearn reads is {FORMAT}. Upgrade mojolearn to open a newer format."
+            )
+        mode, model = state.pop("_mode"), state.pop("_fitted")
+        if model:
+            state["_fitted"] = self._build(*_from_plain(model, self._statistics))
+        else:
+            state["_carried_mode"] = checked_mode(mode, "The stored mode")
+        super().__setstate__(state)
+
+    def _twin(self, state: Plain) -> Self:
+        """A copy stays in this process, so it goes on following this process's default mode."""
+        twin: Self = object.__new__(type(self))
+        twin.__setstate__(state)
+        twin._carried_mode = self._carried_mode
+        return twin
+
+    def __copy__(self) -> Self:
+        return self._twin(self.__getstate__())
+
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
+        return self._twin(copy.deepcopy(self.__getstate__(), memo))
+
+    def __sklearn_clone__(self) -> Self:
+        twin: Self = super().__sklearn_clone__()
+        if self._carried_mode:
+            twin._carried_mode = self._carried_mode
+        return twin
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._fitted is not None
+
+
+def fitted_model(estimator: Storable) -> FittedModel:
+    if estimator._fitted is None:
+        raise NotFittedError(f"This {type(estimator).__name__} is not fitted yet: call fit first.")
+    return estimator._fitted
+
+
+def fitted_with(estimator: Estimator, learned: Learned, **inherited: float) -> Estimator:
+    """Fit the estimator, with its own parameters, on what was learned elsewhere."""
+    chosen = estimator._checked_parameters(len(learned.classes), learned.statistics.n_features)
+    model = estimator._build(learned, chosen | inherited)
+    model.check()
+    estimator._fitted = model
+    return estimator
+
+
+def constructor_arguments(model: FittedModel) -> Parameters:
+    return {name: value for name, value in model.parameters.items() if name != INHERITED}
+
+
+def mode_of_next_fit(estimator: Storable) -> str:
+    return estimator._carried_mode or numeric_mode()
+
+
+def with_mode_fixed(estimator: Estimator) -> Estimator:
+    """An unfitted clone that keeps the present mode, wherever and whenever it is fitted."""
+    twin: Estimator = clone(estimator)
+    twin._carried_mode = mode_of_next_fit(estimator)
+    return twin
+
+
+def _to_plain(model: FittedModel) -> Plain:
+    with model.held():
+        statistics = {name: read_only(v) for name, v in model.statistics.to_plain().items()}
+    parameters = dict(model.parameters)
+    if INHERITED in parameters:
+        statistics[INHERITED] = parameters.pop(INHERITED)
+    return {
+        "parameters": parameters,
+        "classes": model.classes,
+        "feature_names": model.feature_names,
+        "n_features": model.n_features,
+        "mode": model.mode,
+        "statistics": statistics,
+    }
+
+
+def _from_plain(plain: Plain, kind: type[Statistics]) -> tuple[Learned, Parameters]:
+    classes, mode = np.array(plain["classes"]), checked_mode(plain["mode"], "The stored mode")
+    statistics = kind.from_plain(plain["statistics"], len(classes), plain["n_features"])
+    parameters = dict(plain["parameters"])
+    if (epsilon := plain["statistics"].get(INHERITED)) is not None:
+        parameters[INHERITED] = epsilon
+    return Learned(classes, plain["feature_names"], mode, statistics), parameters

@@ -1,0 +1,58 @@
+"""Plain descriptions and X go in; statistics or scores come out.
+
+The engine picks kernels, packs their tables and shares the work among threads. It knows no model,
+and nothing above it knows of tiles, panels or addresses.
+"""
+
+from mojolearn.engine.encoding import Encoding
+from mojolearn.engine.formulas import ALL, Formula, LazyTable, Linear, Quadratic, sum_over_slices
+from mojolearn.engine.maths import log, row_sums, sums_of_others
+from mojolearn.engine.prediction import Predictor, float_type, predict_in_groups, predictors_for
+from mojolearn.engine.training import (
+    Batch,
+    add_counts,
+    add_counts_at_once,
+    add_moments,
+    largest_values,
+    n_blocks,
+    pool_moments,
+)
+from mojolearn.kernels.read.row_formats import RowFormat
+from mojolearn.kernels.read.tiles import RefusedError
+from mojolearn.kernels.score.normalising import Result
+from mojolearn.kernels.simd.arithmetic import two_sum
+from mojolearn.kernels.simd.subnormals import keeping_subnormals
+from mojolearn.kernels.threads import num_threads, set_num_threads
+from mojolearn.kernels.train.accumulating import Sums
+
+__all__ = [
+    "ALL",
+    "Batch",
+    "Encoding",
+    "Formula",
+    "LazyTable",
+    "Linear",
+    "Predictor",
+    "Quadratic",
+    "RefusedError",
+    "Result",
+    "RowFormat",
+    "Sums",
+    "add_counts",
+    "add_counts_at_once",
+    "add_moments",
+    "float_type",
+    "keeping_subnormals",
+    "largest_values",
+    "log",
+    "n_blocks",
+    "num_threads",
+    "pool_moments",
+    "predict_in_groups",
+    "predictors_for",
+    "row_sums",
+    "set_num_threads",
+    "sum_over_slices",
+    "sums_of_others",
+    "two_sum",
+]

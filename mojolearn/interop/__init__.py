@@ -1,0 +1,1 @@
+"""Fitted models to and from scikit-learn, with their statistics."""

@@ -1,0 +1,90 @@
+"""Scores that are a sum of value * weight over a row's terms."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from mojolearn.kernels.compiler import Stage, inlined, stage
+from mojolearn.kernels.read.tiles import LOOKAHEAD, Tile, upcoming_input
+from mojolearn.kernels.score.panels import PANEL_BYTES, last_panel, panel_at
+from mojolearn.kernels.score.scores import Scores, Table, scores_of
+from mojolearn.kernels.simd.lanes import Vector, convert, fma, scatter, splat
+from mojolearn.kernels.simd.pointers import Bytes, Pointer, prefetch, view
+
+CACHED_COLUMNS = 4096  # a panel of a wider table does not stay in the L2 cache
+RUN = 64  # terms added in the table's precision before they move into a float64 total
+# A term meets RUN / 4 roundings in its partial sum, two as the four join, and one each as its
+# weight and value become float32. One more covers second-order terms and the float64 total.
+FLOAT32_ERROR = (RUN // 4 + 5) * 2.0**-24
+
+
+@inlined
+def _add_weight(total: Vector, weights: Vector, values: Pointer, k: int) -> Vector:
+    return total + weights
+
+
+@inlined
+def _add_product(total: Vector, weights: Vector, values: Pointer, k: int) -> Vector:
+    return fma(weights, values[k], total)
+
+
+@stage
+def linear_scorer(dtype: type, last_lanes: int, has_values: bool) -> Stage:
+    add = _add_product if has_values else _add_weight
+    narrows = has_values and dtype is np.float32
+    itemsize = np.dtype(dtype).itemsize
+    lanes = PANEL_BYTES // itemsize
+
+    def score_linear(table: Table, tile: Tile, scores: Scores, count: int, stride: int) -> int:
+        n_terms = tile.stops[scores.picks[count - 1]] + 3 & -4
+        values = view(tile.spare, dtype) if narrows else view(tile.values, dtype)
+        if narrows:
+            for k in range(n_terms):
+                # The error bound needs values of one sign. NaN sends the row to float64.
+                values[k] = tile.values[k] if tile.values[k] >= 0 else np.nan
+        last = last_panel(table.n_scores, itemsize)[0]
+        ahead = upcoming_input(tile, (last // lanes + 1) * n_terms // 4)
+        work = table, tile, values, scores, count, stride
+        for first in range(0, last, lanes):
+            ahead = _score_panel(add, splat(dtype(0), lanes), first, work, ahead)
+        _score_panel(add, splat(dtype(0), last_lanes), last, work, ahead)
+        return 0
+
+    return score_linear
+
+
+@inlined
+def _score_panel(
+    add: Callable[..., Vector],
+    zero: Vector,
+    first: int,
+    work: tuple[Table, Tile, Pointer, Scores, int, int],
+    ahead: tuple[Bytes, int],
+) -> tuple[Bytes, int]:
+    """Score as many classes, from `first`, as `zero` has lanes. Return how far prefetching got.
+
+    Term k joins partial sum k % 4. Four of them hide the adder's latency and shorten the error
+    bound, and the order depends on nothing but the row's own terms.
+    """
+    (table, tile, values, scores, count, stride), (upcoming, pace) = work, ahead
+    panel, columns = panel_at(table, first, values), tile.columns
+    weights = view(panel, zero)  # one vector for each column; tables are aligned for it
+    for pick in range(count):
+        r = scores.picks[pick]
+        k, stop, total = tile.starts[r], tile.stops[r], convert(zero, np.float64)
+        while k < stop:
+            a = b = c = d = zero
+            run_end = min(k + RUN, stop)
+            while k < run_end:
+                a = add(a, weights[columns[k]], values, k)
+                b = add(b, weights[columns[k + 1]], values, k + 1)
+                c = add(c, weights[columns[k + 2]], values, k + 2)
+                d = add(d, weights[columns[k + 3]], values, k + 3)
+                if table.width > CACHED_COLUMNS:
+                    for i in range(4):
+                        prefetch(weights + columns[k + LOOKAHEAD + i])
+                prefetch(upcoming)
+                upcoming, k = upcoming + pace, k + 4
+            total += convert((a + b) + (c + d), np.float64)
+        scatter(scores_of(scores, r, stride) + 8 * first, 8, total)
+    return upcoming, pace

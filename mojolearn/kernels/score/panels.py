@@ -1,0 +1,82 @@
+"""How a linear model's weights lie in memory.
+
+Scoring a term reads one column's weight for every class. So classes are cut into *panels* of one
+cache line, and a panel holds its classes' weights for column 0, then for column 1, and so on. The
+last panel is no wider than it must be. Each ends with a column of zeros, for padding terms.
+"""
+
+import numpy as np
+
+from mojolearn.kernels.compiler import Address, entry, inlined
+from mojolearn.kernels.score.scores import Table
+from mojolearn.kernels.scratch import aligned_zeros
+from mojolearn.kernels.simd.pointers import Doubles, Pointer, view
+
+PANEL_BYTES = 64
+SMALLEST_FLOAT32 = 2.0**-126
+
+
+@inlined
+def lanes_for(n_scores: int, itemsize: int) -> int:
+    """The lanes of a panel for up to so many scores: 16, 32 or 64 bytes."""
+    size = n_scores * itemsize
+    return (16 if size <= 16 else 32 if size <= 32 else PANEL_BYTES) // itemsize
+
+
+@inlined
+def last_panel(n_scores: int, itemsize: int) -> tuple[int, int]:
+    """The last panel's first class, and its lanes."""
+    lanes = PANEL_BYTES // itemsize
+    first = (n_scores - 1) // lanes * lanes
+    return first, lanes_for(n_scores - first, itemsize)
+
+
+@inlined
+def panel_at(table: Table, first: int, dtype: Pointer) -> Pointer:
+    """The panel that begins with class `first`."""
+    return view(table.numbers, dtype) + first * table.width
+
+
+def empty_panels(score: Address, dtype: type, n_scores: int, n_columns: int) -> Table:
+    size = sum(last_panel(n_scores, np.dtype(dtype).itemsize)) * (n_columns + 1)
+    numbers = aligned_zeros(size, dtype)
+    return Table(score=score, numbers=numbers, width=n_columns + 1, n_scores=n_scores)
+
+
+@entry
+def pack(weights: Doubles, first: int, n: int, spare: Doubles, quick: Table, exact: Table) -> int:
+    """Write weights (classes, n) into n columns of both tables. Return whether all are finite.
+
+    Probabilities depend only on differences between classes, so the float32 table holds each
+    weight's distance from the middle of its column. After the classes it holds the column's largest
+    distance: summed like a class's weights, these bound the size of every class's terms.
+    """
+    n_classes, finite = exact.n_scores, True
+    low, high = spare, spare + n
+    for j in range(n):
+        low[j] = high[j] = weights[j]
+    for c in range(n_classes):
+        for j in range(n):
+            weight = weights[c * n + j]
+            finite &= abs(weight) < np.inf
+            low[j], high[j] = min(low[j], weight), max(high[j], weight)
+
+    for panel in range(0, n_classes, 8):
+        lanes = lanes_for(n_classes - panel, 8)
+        out = panel_at(exact, panel, np.float64) + first * lanes
+        for j in range(n):
+            for lane in range(min(lanes, n_classes - panel)):
+                out[j * lanes + lane] = weights[(panel + lane) * n + j]
+
+    for panel in range(0, n_classes + 1, 16):
+        lanes = lanes_for(n_classes + 1 - panel, 4)
+        narrow = panel_at(quick, panel, np.float32) + first * lanes
+        for j in range(n):
+            middle = (low[j] + high[j]) / 2
+            for lane in range(min(lanes, n_classes - panel)):
+                narrow[j * lanes + lane] = weights[(panel + lane) * n + j] - middle
+            if n_classes - panel < lanes:
+                # The floor covers weights that underflow float32.
+                largest = max(high[j] - middle, middle - low[j], SMALLEST_FLOAT32)
+                narrow[j * lanes + n_classes - panel] = largest
+    return int(finite)

@@ -1,0 +1,144 @@
+"""Prediction: read a tile, score it in float32, rescore doubtful rows in float64, finish."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mojolearn.kernels.compiler import Address, entry, inlined
+from mojolearn.kernels.read.tiles import REFUSED, Source, Tile
+from mojolearn.kernels.read.value_tests import is_finite
+from mojolearn.kernels.score.linear import FLOAT32_ERROR
+from mojolearn.kernels.score.scores import Scores, Table, score_stride, scores_of
+from mojolearn.kernels.simd.arithmetic import LOG_OF_ZERO, SHORT_EXP_SERIES, exp
+from mojolearn.kernels.simd.lanes import bits, count_bits, load, select, splat, store
+from mojolearn.kernels.simd.pointers import Bytes, Doubles, call
+
+
+class Scorer(NamedTuple):
+    """Everything that prediction needs from a model.
+
+    There is room for one score more than there are classes. `quick` fills it with the sum of the
+    terms' magnitudes, which bounds the rounding error. `rescore` fills it with a part that all
+    classes share, kept apart so that it cannot swamp their differences.
+    """
+
+    quick: Table  # float32, centred across classes
+    exact: Table  # float64
+    bias: Doubles
+    n_classes: int
+    rescore: Address = 0  # a stage that corrects ranked scores
+
+
+class Output(NamedTuple):
+    """One kind of result."""
+
+    finish: Address
+    row_bytes: int
+    allowed_error: float  # in a probability; 0 sends every row to float64
+    allowed_shift: float  # in the log of a probability that is not 0
+    carries: int  # whether the sums of earlier groups of columns are added
+
+
+@entry
+def predict(
+    source: Source,
+    scorer: Scorer,
+    output: Output,
+    carried: Doubles,
+    out: Bytes,
+    tile: Tile,
+    scores: Scores,
+    row: int,
+    last_row: int,
+) -> int:
+    """Fill a range of `out`. Return how many rows were scored in float64.
+
+    Return REFUSED for bad input, and REFUSED - 1 - row for a row whose scores overflow.
+    """
+    stride, n_exact = score_stride(scorer.n_classes), 0
+    while row < last_row:
+        count = min(source.tile_rows, last_row - row)
+        for r in range(count):
+            tile.rows[r], scores.picks[r] = row + r, r
+        count = n_picked = call(source.reader.read, (source, tile, count))
+        if count == REFUSED:
+            return REFUSED
+
+        if scorer.quick.score and output.allowed_error:
+            call(scorer.quick.score, (scorer.quick, tile, scores, count, stride))
+            _rank(scorer, scores, count, stride)
+            n_picked = _pick_doubtful(scorer, scores, count, stride, output)
+        if n_picked:
+            call(scorer.exact.score, (scorer.exact, tile, scores, n_picked, stride))
+            for r in range(count):
+                scores_of(scores, r, stride)[8 * scorer.n_classes] = 0.0
+            overflowed = _rank(scorer, scores, count, stride)
+            if scorer.rescore and overflowed >= count:
+                call(scorer.rescore, (scorer.exact, tile, scores, count, stride, scorer.bias))
+            if output.carries and overflowed >= count:
+                _add_carried(scorer, carried + row * (scorer.n_classes + 1), scores, count, stride)
+                overflowed = _rank(scorer, scores, count, stride)
+            if overflowed < count:
+                return REFUSED - 1 - (row + overflowed)
+            n_exact += n_picked
+
+        target = out + row * output.row_bytes
+        call(
+            output.finish,
+            (scores, count, stride, scorer.bias, scorer.n_classes, target, output.row_bytes),
+        )
+        row += count
+    return n_exact
+
+
+@inlined
+def _add_carried(scorer: Scorer, carried: Doubles, scores: Scores, count: int, stride: int) -> None:
+    for r in range(count):
+        for c in range(scorer.n_classes + 1):
+            scores_of(scores, r, stride)[8 * c] += carried[r * (scorer.n_classes + 1) + c]
+
+
+@inlined
+def _rank(scorer: Scorer, scores: Scores, count: int, stride: int) -> int:
+    """Find each row's two best scores and the first class that has the best.
+
+    Return the first row with a sum that is not finite; if there is none, at least `count`.
+    """
+    overflowed = count
+    for r in range(0, count, 8):
+        values = scores_of(scores, r, stride)
+        best = second = splat(-np.inf, 8)
+        winner, finite = splat(0, 8), is_finite(load(values + 8 * scorer.n_classes, 8))
+        for c in range(scorer.n_classes):
+            sums = load(values + 8 * c, 8)
+            finite &= is_finite(sums)
+            score = sums + scorer.bias[c]
+            loser = select(best < score, best, score)
+            winner = select(score > best, c, winner)
+            best, second = select(score > best, score, best), select(loser > second, loser, second)
+        store(scores.best + r, best)
+        store(scores.second + r, second)
+        store(scores.winner + r, winner)
+        flags = bits(finite)
+        if flags != 0xFF:
+            overflowed = min(overflowed, r + count_bits(flags & ~(flags + 1)))  # trailing ones
+    return overflowed
+
+
+@inlined
+def _pick_doubtful(scorer: Scorer, scores: Scores, count: int, stride: int, output: Output) -> int:
+    """List the rows where float32 rounding could change the label or move a probability."""
+    n_picked, allowed = 0, output.allowed_error
+    for r in range(count):
+        magnitude = scores_of(scores, r, stride)[8 * scorer.n_classes]
+        shift = 2 * FLOAT32_ERROR * magnitude  # the most that any log-odds can be off
+        lead = scores.best[r] - scores.second[r] - shift
+        least_lead = 0.0 if shift <= output.allowed_shift else -LOG_OF_ZERO
+        safe = lead > least_lead and magnitude < 1e38
+        # A probability p moves by at most shift * p * (1 - p), and p * (1 - p) is at most 1/4
+        # and at most the losers' total.
+        if safe and shift / 4 > allowed:
+            safe = shift * (scorer.n_classes - 1) * exp(-lead, SHORT_EXP_SERIES) <= allowed
+        scores.picks[n_picked] = r
+        n_picked += not safe
+    return n_picked

@@ -1,0 +1,103 @@
+"""Scores that fall with the squared distance from a mean, always in float64."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mojolearn.kernels.compiler import Stage, inlined, stage
+from mojolearn.kernels.read.tiles import Tile, upcoming_input
+from mojolearn.kernels.score.scores import Scores, Table, scores_of
+from mojolearn.kernels.scratch import aligned_zeros
+from mojolearn.kernels.simd.lanes import Vector, fma, load, select, splat, sum_lanes
+from mojolearn.kernels.simd.pointers import Doubles, prefetch, view
+
+FAR = 1e7  # a float64 sum this large can be off by 1e-7, which a float32 probability shows
+
+
+def curve_table(mean: NDArray[np.float64], scale: NDArray[np.float64]) -> Table:
+    """Each class's means, then its scales, both padded with zeros to whole vectors."""
+    n_classes, n_features = mean.shape
+    width = n_features + 7 & -8
+    curves = aligned_zeros(n_classes * 2 * width, np.float64).reshape(-1, 2, width)
+    curves[:, 0, :n_features], curves[:, 1, :n_features] = mean, scale
+    return Table(score=quadratic_scorer(), numbers=curves.ravel(), width=width, n_scores=n_classes)
+
+
+@inlined
+def _add_square(total: Vector, row: Doubles, mean: Vector, scale: Vector) -> Vector:
+    z = (mean - load(row, 8)) * scale
+    return fma(z, z, total)
+
+
+@stage
+def quadratic_scorer() -> Stage:
+    """-sum(((x - mean) * scale) ** 2), four rows at once."""
+
+    def score_quadratic(table: Table, tile: Tile, scores: Scores, count: int, stride: int) -> int:
+        width = table.width
+        upcoming, pace = upcoming_input(tile, count * table.n_scores * width // 32)
+        for r in range(0, count, 4):  # rows are never picked: there is no quicker first pass
+            row_a = tile.values + tile.starts[r]
+            row_b = tile.values + tile.starts[min(r + 1, count - 1)]
+            row_c = tile.values + tile.starts[min(r + 2, count - 1)]
+            row_d = tile.values + tile.starts[min(r + 3, count - 1)]
+            for label in range(table.n_scores):
+                curve = view(table.numbers, np.float64) + 2 * label * width
+                a = b = c = d = splat(0.0, 8)
+                for j in range(0, width, 8):
+                    mean, scale = load(curve + j, 8), load(curve + (width + j), 8)
+                    a = _add_square(a, row_a + j, mean, scale)
+                    b = _add_square(b, row_b + j, mean, scale)
+                    c = _add_square(c, row_c + j, mean, scale)
+                    d = _add_square(d, row_d + j, mean, scale)
+                    prefetch(upcoming)
+                    upcoming = upcoming + pace
+                out = scores_of(scores, r, stride) + 8 * label
+                out[0], out[1] = -sum_lanes(a), -sum_lanes(b)
+                out[2], out[3] = -sum_lanes(c), -sum_lanes(d)
+        return 0
+
+    return score_quadratic
+
+
+@stage
+def far_row_scorer() -> Stage:
+    """Score rows that lie far from every class again, as differences from the leading class.
+
+    A sentinel such as -9999 in a constant column adds 1e16 to each score, and rounding then wipes
+    out the other features. Subtracted feature by feature, equal terms cancel exactly.
+    """
+
+    def score_far_rows(
+        table: Table, tile: Tile, scores: Scores, count: int, stride: int, bias: Doubles
+    ) -> int:
+        for r in range(count):
+            if scores.best[r] > -FAR:
+                continue
+            row, values = tile.values + tile.starts[r], scores_of(scores, r, stride)
+            for _ in range(table.n_scores):  # the rounded scores may have named the wrong leader
+                leader, scores.best[r] = scores.winner[r], -np.inf
+                values[8 * table.n_scores] += values[8 * leader]
+                for label in range(table.n_scores):
+                    values[8 * label] = -_extra_distance(table, row, label, leader)
+                    if values[8 * label] + bias[label] > scores.best[r]:
+                        scores.winner[r], scores.best[r] = label, values[8 * label] + bias[label]
+                if scores.winner[r] == leader:
+                    break
+        return 0
+
+    return score_far_rows
+
+
+@inlined
+def _extra_distance(table: Table, row: Doubles, label: int, leader: int) -> Vector:
+    """The sum of z**2 - leader's z**2, each factored as a difference times a sum."""
+    width, total = table.width, splat(0.0, 8)
+    own = view(table.numbers, np.float64) + 2 * label * width
+    leading = view(table.numbers, np.float64) + 2 * leader * width
+    for j in range(0, width, 8):
+        mean, scale = load(own + j, 8), load(own + (width + j), 8)
+        lead_mean, lead_scale = load(leading + j, 8), load(leading + (width + j), 8)
+        z, lead_z = (load(row + j, 8) - mean) * scale, (load(row + j, 8) - lead_mean) * lead_scale
+        difference = select(scale == lead_scale, (lead_mean - mean) * scale, z - lead_z)
+        total = fma(difference, z + lead_z, total)
+    return sum_lanes(total)

@@ -1,0 +1,30 @@
+"""Working memory for kernels, which allocate nothing themselves."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Buffers = TypeVar("Buffers")
+
+
+def aligned_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
+    """An array that starts on a cache line."""
+    raw = np.zeros(size * np.dtype(dtype).itemsize + 64, np.uint8)
+    return raw[-raw.ctypes.data % 64 :][: len(raw) - 64].view(dtype)
+
+
+class Scratch(threading.local, Generic[Buffers]):
+    """Working memory that each thread keeps between calls, unless it is unusually large."""
+
+    def __init__(self, allocate: Callable[[int], Buffers]) -> None:
+        self.allocate, self.size = allocate, 0
+
+    def at_least(self, size: int) -> Buffers:
+        if size > 1 << 19:
+            return self.allocate(size)
+        if size > self.size:
+            self.kept, self.size = self.allocate(size), size
+        return self.kept

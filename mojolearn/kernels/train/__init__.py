@@ -1,0 +1,1 @@
+"""Kernels that add tiles to float64 statistics."""
