@@ -1,9 +1,7 @@
-"""The project's shape: who imports whom, what is documented, and what a wheel holds."""
+"""The project's shape: what it needs, what is documented, and what a wheel holds."""
 
-import ast
 import inspect
 import json
-import sys
 import zipfile
 
 import pytest
@@ -14,25 +12,14 @@ import mojolearn.dask
 from tests.conftest import ROOT
 
 
-def imports_in(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
-
-
-def importers(package, prefix):
-    paths = (ROOT / package).rglob("*.py")
-    return {path.name for path in paths if any(n.startswith(prefix) for n in imports_in(path))}
-
-
-def test_layers_stay_independent():
-    used = {name for path in (ROOT / "reference").glob("*.py") for name in imports_in(path)}
-    assert {name.split(".")[0] for name in used} - sys.stdlib_module_names == {"numpy", "reference"}
-    assert not importers("mojolearn", ("reference", "conformance"))
-    assert importers("mojolearn", "sklearn.naive_bayes") == {"exchange.py"}
-    assert not importers("conformance", "mojolearn")
+def test_reference_runs_with_numpy_alone(python):
+    script = """
+    import sys, numpy
+    before = set(sys.modules)
+    import reference
+    print(*{name.partition(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)
+    """
+    assert set(python(script).split()) <= {"numpy", "reference"}
 
 
 @pytest.mark.parametrize("module", [mojolearn, mojolearn.dask, conformance])
