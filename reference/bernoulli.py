@@ -5,7 +5,7 @@ Assumption: given the class c, feature j is on with probability p_cj, whatever t
     p_cj     = (N_cj + alpha) / (N_c + 2 alpha)     N_cj: weight of class c with feature j on
     P(x | c) = product over j of (p_cj if x_j is on, else 1 - p_cj)
 
-A feature that is off is evidence too: a message without "free" is less likely to be spam.
+A feature that is off counts too: a message without "free" is less likely to be spam.
 """
 
 from typing import Any

@@ -1,6 +1,5 @@
 """The loop that every model shares: count, estimate, score, apply Bayes' rule."""
 
-import copy
 from abc import ABC, abstractmethod
 from typing import Any, Self
 
@@ -9,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from reference import checks
 from reference.bayes import Array, log_posterior, log_prior
+from reference.rollback import all_or_nothing
 
 
 class NaiveBayes(ABC):
@@ -38,7 +38,9 @@ class NaiveBayes(ABC):
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Forget everything, then learn from rows X (N, D) with labels y (N,)."""
         checks.some_weight(1.0 if sample_weight is None else sample_weight)
-        return self._learn(X, y, sample_weight, np.unique(y), forget=True)
+        with all_or_nothing(self):
+            self._begin(X, np.unique(y))
+            return self._learn(X, y, sample_weight)
 
     def partial_fit(
         self,
@@ -49,31 +51,25 @@ class NaiveBayes(ABC):
     ) -> Self:
         """Learn from one more batch. The first call lists every class that will ever appear."""
         known = getattr(self, "classes_", None)
-        return self._learn(X, y, sample_weight, checks.classes(classes, known), known is None)
+        classes = checks.classes(classes, known)
+        with all_or_nothing(self):
+            if known is None:
+                self._begin(X, classes)
+            return self._learn(X, y, sample_weight)
 
-    def _learn(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None,
-        classes: NDArray[Any],
-        forget: bool,
-    ) -> Self:
-        X = checks.matrix(X, None if forget else self.n_features_in_)
-        labels = checks.labels(y, len(X), classes)  # (N,)
+    def _begin(self, X: ArrayLike, classes: NDArray[Any]) -> None:
+        C, D = len(classes), checks.matrix(X, None).shape[1]
+        self.classes_, self.n_features_in_, self.class_count_ = classes, D, np.zeros(C)
+        self._start(C, D)
+
+    def _learn(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Self:
+        X = checks.matrix(X, self.n_features_in_)  # (N, D)
+        labels = checks.labels(y, len(X), self.classes_)  # (N,)
         weights = checks.weights(sample_weight, len(X))  # (N,)
-        W = (labels[:, None] == classes) * weights[:, None]  # (N, C), one non-zero a row
-
-        new = copy.deepcopy(self)  # so that a refused batch leaves this model as it was
-        if forget:
-            new.classes_, new.n_features_in_ = classes, X.shape[1]
-            new.class_count_ = np.zeros(len(classes))
-            new._start(len(classes), X.shape[1])
-        with np.errstate(over="ignore", invalid="ignore"):  # overflow is reported when scoring
-            new._count(X, W)
-            new.class_count_ += W.sum(axis=0)
-            new._estimate()
-        vars(self).update(vars(new))
+        W = (labels[:, None] == self.classes_) * weights[:, None]  # (N, C), one non-zero a row
+        self._count(X, W)
+        self.class_count_ += W.sum(axis=0)
+        self._estimate()
         return self
 
     def predict_joint_log_proba(self, X: ArrayLike) -> Array:

@@ -19,6 +19,7 @@ from reference import checks
 from reference.bayes import Array, log, log_prior
 from reference.classifier import NaiveBayes
 from reference.far_rows import FAR, scores_of_far_rows
+from reference.pooling import average, pool
 
 
 class GaussianNB(NaiveBayes):
@@ -39,12 +40,15 @@ class GaussianNB(NaiveBayes):
         self.raw_var_ = np.zeros((C, D))  # v_cj before epsilon
 
     def _count(self, X: NDArray[Any], W: Array) -> None:
+        X = X.astype(np.float64)
         for c in np.flatnonzero(W.any(axis=0)):
-            # The past is one group, and each new row is a group with no variance of its own.
-            weights = np.append(self.class_count_[c], W[:, c])  # (1 + N,)
-            means = np.vstack([self.theta_[c], X.astype(np.float64)])  # (1 + N, D)
-            variances = np.vstack([self.raw_var_[c], np.zeros(X.shape)])  # (1 + N, D)
-            self.theta_[c], self.raw_var_[c] = pool(weights, means, variances)
+            mean = average(X, W[:, c])  # m_cj, (D,)
+            variance = average((X - mean) ** 2, W[:, c])  # v_cj, (D,)
+            if self.class_count_[c] > 0:  # a later batch joins the earlier ones
+                weights = np.array([self.class_count_[c], W[:, c].sum()])
+                means, variances = [self.theta_[c], mean], [self.raw_var_[c], variance]
+                mean, variance = pool(weights, np.array(means), np.array(variances))
+            self.theta_[c], self.raw_var_[c] = mean, variance
 
     def _estimate(self) -> None:
         seen = self.class_count_ > 0  # (C,)
@@ -77,17 +81,3 @@ class GaussianNB(NaiveBayes):
             rows, curves = np.asarray(X, np.float64)[far], (self.theta_, self.var_)
             joint[far] = scores_of_far_rows(rows, joint[far], self.class_log_prior_, *curves)
         return joint
-
-
-def pool(weights: Array, means: Array, variances: Array) -> tuple[Array, Array]:
-    """The mean and variance (D,) of G groups together, from each group's own (G, D).
-
-    The variance is the average variance within groups plus the variance of their means.
-    """
-    present = weights > 0
-    share, means, variances = weights[present] / weights.sum(), means[present], variances[present]
-    origin = means[share.argmax()]  # measuring from nearby keeps the digits of, say, timestamps
-    offset = share @ (means - origin)  # (D,)
-    between = share @ (means - origin - offset) ** 2
-    within = share @ variances
-    return origin + offset, within + between
