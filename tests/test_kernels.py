@@ -198,7 +198,7 @@ def test_far_weightless_first_row_does_not_blur_the_mean():
 
 @pytest.mark.parametrize("n_threads", [1, 2, 5])
 def test_large_table_is_counted_by_groups_of_classes(n_threads):
-    X = sparse.random_array((3000, 40_000), density=0.01, format="csr", rng=0)
+    X = sparse.random_array((3000, 40_000), density=0.01, format="csr", random_state=0)
     y = np.arange(3000) % 7
     mojolearn.set_num_threads(n_threads)
     expected = sparse.csr_array((np.ones(3000), (y, np.arange(3000)))) @ X  # in row order too
@@ -223,7 +223,10 @@ def test_x_is_not_copied(kind, layout):
 
 @pytest.mark.parametrize("name", ["BernoulliNB", "MultinomialNB", "ComplementNB"])
 def test_small_sparse_batch_is_added_in_place_unless_the_counts_were_handed_out(name):
-    X, y = sparse.random_array((4, 200_000), density=1e-4, format="csr", rng=0), [0, 1, 0, 1]
+    X, y = (
+        sparse.random_array((4, 200_000), density=1e-4, format="csr", random_state=0),
+        [0, 1, 0, 1],
+    )
     model = getattr(mojolearn, name)().fit(X, y)
     assert peak_bytes(lambda: model.partial_fit(X, y)) < 100_000
     handed_out = model.feature_count_

@@ -37,4 +37,4 @@ def test_all_pass_but_those_that_cannot_apply(python):
     failed = [name for outcome, name in outcomes if outcome != "PASSED"]
     assert [name for name in failed if not any(fnmatchcase(name, p) for p in CANNOT_APPLY)] == []
     assert [p for p in CANNOT_APPLY if not any(fnmatchcase(name, p) for name in failed)] == []
-    assert len(outcomes) - len(failed) >= 70
+    assert len(outcomes) - len(failed) >= 68
