@@ -64,7 +64,7 @@ def test_unusual_bad_values_get_a_clear_error():
     lil.rows[0][0] = 2**40
     with np.errstate(over="ignore"):
         beyond_float64 = np.full((3, 3), 1e300, np.longdouble) ** 2
-    with_na = pd.DataFrame(X).astype(pd.SparseDtype(float, 0)).astype(pd.SparseDtype(float, pd.NA))
+    with_na = pd.DataFrame(X).astype(pd.SparseDtype(float, 0))
     with_na[1] = pd.arrays.SparseArray([1.0, pd.NA, 2.0], dtype=pd.SparseDtype(float, pd.NA))
     for bad, message in [(lil, "broken"), (beyond_float64, "infinity"), (with_na, "NaN")]:
         with pytest.raises(ValueError, match=message):

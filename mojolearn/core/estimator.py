@@ -36,6 +36,10 @@ class NaiveBayes(ClassifierMixin, Storable):
                 "calls and mojolearn would ignore. Override the public methods instead."
             )
 
+    def _as_input(self, X: Data) -> Matrix:
+        """X in the form that this estimator's distributions read."""
+        return as_matrix(X)
+
     # Training
 
     @keeping_subnormals
@@ -55,7 +59,7 @@ class NaiveBayes(ClassifierMixin, Storable):
         -------
         self
         """
-        names, X = feature_names(X), as_matrix(X)
+        names, X = feature_names(X), self._as_input(X)
         classes, codes = labels.encode(y, X.shape[0])
         weights = checked_weights(sample_weight, X.shape[0])
         require_some_weight(weights)
@@ -88,7 +92,7 @@ class NaiveBayes(ClassifierMixin, Storable):
         if earlier is None:
             if declared is None:
                 raise ValueError("classes must be passed on the first call to partial_fit.")
-            names, X = feature_names(X), as_matrix(X)
+            names, X = feature_names(X), self._as_input(X)
         else:
             if declared is not None and not labels.are_same(declared, earlier.classes):
                 raise ValueError(
@@ -168,7 +172,7 @@ class NaiveBayes(ClassifierMixin, Storable):
         """X as a matrix, with the features that the model knows."""
         if not has_names(X, model.feature_names):  # then scikit-learn warns or raises
             validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
-        X = as_matrix(X)
+        X = self._as_input(X)
         if X.shape[1] != model.n_features:
             raise ValueError(
                 f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
