@@ -3,8 +3,11 @@
 `agreement` runs the same comparison on your own data.
 """
 
-from conformance.harness.cases import find_case
-from conformance.own_data import agreement
-from conformance.report import Report
+from conformance.extra import needing_the_extra
+
+with needing_the_extra():
+    from conformance.matrix.cases import find_case
+    from conformance.own_data import agreement
+    from conformance.report import Report
 
 __all__ = ["Report", "agreement", "find_case"]

@@ -1,16 +1,28 @@
 """Run the suite from wherever it is installed. Every option goes to pytest."""
 
+import os
 import sys
 from pathlib import Path
 
-import pytest
+from conformance.extra import needing_the_extra
+from conformance.specification import SUITE
 
 
 def main(arguments: list[str], plugins: tuple[object, ...] = ()) -> int:
-    suite, cache = Path(__file__).parent, Path.cwd() / ".pytest_cache"
-    settings = ["-c", str(suite / "pytest.ini"), "-o", f"cache_dir={cache}"]
-    return pytest.main([str(suite), *settings, *arguments], list(plugins))
+    """Nothing of the user's may choose the cases: no conftest, no settings, no plugin."""
+    with needing_the_extra():
+        import pytest
+        import xdist  # type: ignore[import-untyped]  # noqa: F401
+
+    for name in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
+        os.environ.pop(name, None)
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    settings = ["-c", str(SUITE / "pytest.ini"), "-o", f"cache_dir={Path.cwd() / '.pytest_cache'}"]
+    settings += ["--noconftest", "-p", "xdist.plugin", "-p", "conformance.conftest"]
+    return pytest.main([str(SUITE), *settings, *arguments], list(plugins))
 
 
 if __name__ == "__main__":
+    if not sys.flags.safe_path and Path.cwd() != SUITE.parent and "--in-process" not in sys.argv:
+        del sys.path[0]  # the user's folder, which only their implementation's process should see
     sys.exit(main(sys.argv[1:]))

@@ -11,8 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from conformance.harness.bits import snapshot
-from conformance.harness.subjects import Subject
+from conformance.adapters.driver import in_mode
+from conformance.adapters.subjects import Subject
+from conformance.judging.bits import snapshot
+from conformance.models import MODELS
 
 SHAPES = {"small": (67, 21, 3), "many_classes": (300, 45, 19), "large": (9001, 133, 5)}
 
@@ -30,7 +32,7 @@ def inputs(model: str, shape: str) -> tuple[Any, Any, Any]:
     rows, features, classes = SHAPES[shape]
     draws = scrambled(rows * features, 1).reshape(rows, features)
     X = np.maximum(draws % 9 - 4, 0).astype(float)
-    if model not in ("BernoulliNB", "CategoricalNB"):
+    if "magnitudes" in MODELS[model].traits:
         X *= (1 + draws % 1000) / 70 * np.where(np.arange(rows) % 7, 1, 300)[:, None]
     return X, scrambled(rows, 2) % classes, scrambled(rows, 3) / 777_777
 
@@ -49,8 +51,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m conformance.hashes", description=__doc__)
     parser.add_argument("module", nargs="?", default="mojolearn")
     subject = Subject(parser.parse_args().module, "float32", "identical")
-    with subject.active():
-        print(json.dumps({model: hashes(subject, model) for model in subject.models}, indent=1))
+    models = [model for model in MODELS if hasattr(subject.module, model)]
+    with in_mode(subject.module, subject.mode):
+        print(json.dumps({model: hashes(subject, model) for model in models}, indent=1))
 
 
 if __name__ == "__main__":

@@ -12,18 +12,32 @@ from sklearn import naive_bayes
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing, check_array
 
-import reference
-from conformance.harness.comparison import Measurement, compare, describe, expect, observe
-from conformance.harness.ledger import Ledger, by_quantity
-from conformance.harness.results import new_result
-from conformance.harness.spec import MODELS
-from conformance.harness.tolerances import Bounded, Tolerances, is_whole
+from conformance.adapters.driver import Problem, describe
+from conformance.arithmetic.bounds import Arithmetic, Array, Bounded, Bounds, is_whole
+from conformance.arithmetic.ranking import bounded_areas
+from conformance.judging.attribution import RANKING, SKLEARN, TRAINING
+from conformance.judging.checks import Check, Judgement
+from conformance.judging.comparison import (
+    Measurement,
+    compare,
+    compare_ranking,
+    observe,
+    unmeasured,
+)
+from conformance.judging.expectations import expect
+from conformance.models import MODELS
+from conformance.oracle import reference
 from conformance.report import Report
-from reference.bernoulli import binarize
+from conformance.results.failures import failures_of
+from conformance.results.formats import Row
+from conformance.results.tally import Tally
+from conformance.results.verdicts import Run, to_result
+from conformance.specification import FULL
 
 MOST_CELLS = 2 * 10**9  # the reference is dense
 CELLS_AT_ONCE = 2**21
-SKLEARN = "sklearn.naive_bayes"
+
+Measured = dict[str, list[Measurement]]  # by what they were measured against
 
 
 def agreement(
@@ -38,7 +52,8 @@ def agreement(
     """Answer "may I swap this estimator in for scikit-learn's, on my data?".
 
     A clone of the estimator, scikit-learn's model and the reference are fitted on the same data,
-    and every fitted attribute and prediction is compared within its error bound.
+    and every fitted attribute and prediction is compared within its error bound. So is the
+    ranking of the training rows: rounding may move no class's AUC by more than 1e-3.
 
     Parameters
     ----------
@@ -49,7 +64,8 @@ def agreement(
     X_test : optional
         The rows to predict; by default X.
     precision : {"float32", "float64"}, optional
-        What the estimator computes in; by default the dtype of its log probabilities.
+        What the estimator computes in; by default float32 if it has numeric modes, and otherwise
+        the dtype of its log probabilities.
 
     Returns
     -------
@@ -61,50 +77,67 @@ def agreement(
         raise TypeError(f"estimator must be one of {', '.join(MODELS)}; got {type(estimator)}.")
     if precision not in (None, "float32", "float64"):
         raise ValueError(f"precision must be 'float32' or 'float64'; got {precision!r}.")
-    model, known = names[0], getattr(naive_bayes, names[0])().get_params()
+    model, known = names[0], MODELS[names[0]].defaults
     parameters = {name: value for name, value in estimator.get_params().items() if name in known}
     X_test = X if X_test is None else X_test
     train, test = _as_array(X, "X"), _as_array(X_test, "X_test")
     tested = clone(estimator).fit(X, y, sample_weight=sample_weight)
+    has_modes = hasattr(tested, "numeric_mode_")
     if precision is None:
         method = getattr(tested, "predict_log_proba", tested.predict_proba)
-        precision = str(method(_rows(X_test, test, slice(1))).dtype)
+        precision = "float32" if has_modes else str(method(_rows(X_test, test, slice(1))).dtype)
 
     y = np.ravel(y)
     weights = np.broadcast_to(1.0 if sample_weight is None else sample_weight, len(y))
-    oracle, classes = getattr(reference, model)(**parameters), np.unique(y)
+    oracle, classes = MODELS[model].reference(**parameters), np.unique(y)
     for rows in _slices(train, len(classes)):
         oracle.partial_fit(_dense(train[rows]), y[rows], classes, weights[rows])
     whole = is_whole(weights), is_whole(train.data if sparse.issparse(train) else train)
-    ours = Tolerances(oracle, len(y), *whole, precision, hasattr(tested, "numeric_mode_"))
-    theirs = replace(ours, precision="float64", promises_accuracy=False)
+    ours = MODELS[model].bounds(oracle, len(y), *whole, Arithmetic(precision, True, has_modes))
+    theirs = replace(ours, arithmetic=Arithmetic("float64"))
 
-    name = f"{type(estimator).__module__.partition('.')[0]}.{type(estimator).__name__}"
-    found: dict[str, list[Measurement]] = {name: [], SKLEARN: []}
+    found: Measured = {"reference": [], "scikit-learn": []}
+    of_peer: list[Measurement] = []
     with warnings.catch_warnings(action="ignore"):
         try:
             peer = getattr(naive_bayes, model)(**parameters)
             peer.fit(_float64(train, parameters), y, sample_weight=weights)
         except (ValueError, TypeError) as error:
-            peer, note = None, describe(error)
-            found[SKLEARN].append(
-                Measurement("training", "TRAIN-4", "reference", np.inf, note=note)
-            )
+            peer = None
+            of_peer.append(unmeasured("training", Problem("error", describe(error))))
         for rows in _slices(test, len(classes)):
             queries = _dense(test[rows])
             expected, peer_expected = expect(ours, queries), expect(theirs, queries)
             observed = observe(tested, expected, _rows(X_test, test, rows))
-            found[name] += compare(observed, expected)
+            found["reference"] += compare(observed, expected)
             if peer:
                 seen = observe(peer, peer_expected, _float64(test[rows], parameters))
-                found[SKLEARN] += compare(seen, peer_expected)
+                of_peer += compare(seen, peer_expected)
                 yardstick = {
                     quantity: Bounded(value, peer_expected.quantities[quantity].bound)
                     for quantity, value in seen.items()
-                    if not isinstance(value, Exception)
+                    if not isinstance(value, Problem)
                 }
-                found[name] += compare(observed, expected, "scikit-learn", yardstick)
-    return _report(model, found, {name: precision, SKLEARN: "float64"})
+                found["scikit-learn"] += compare(observed, expected, yardstick)
+        if not any(each.failed for each in found["reference"]):
+            found["reference"].append(_ranking(tested, theirs, X, train, classes.searchsorted(y)))
+    name = f"{type(estimator).__module__.partition('.')[0]}.{type(estimator).__name__}"
+    subjects = {name: (precision, found), SKLEARN: ("float64", {"reference": of_peer})}
+    return _report(model, subjects)
+
+
+def _ranking(tested: Any, bounds: Bounds, X: Any, array: Any, codes: Array) -> Measurement:
+    """Only rows that float64 itself cannot put in order may change places for free."""
+    classes, parts = bounds.model.classes_, []
+    for rows in _slices(array, len(classes)):
+        posterior = bounds.posterior(_dense(array[rows]))
+        proba = np.asarray(tested.predict_proba(_rows(X, array, rows)))
+        parts.append((proba, np.exp(posterior.logs), *posterior.log_range("float64")))
+    got, proba, lowest, highest = (np.vstack(part) for part in zip(*parts, strict=True))
+    found = compare_ranking(got, codes, bounded_areas(proba, (lowest, highest), codes), classes)
+    if found.failed and getattr(tested, "numeric_mode_", None) == "identical":
+        return found._replace(note=f"{found.note}. Fast mode gives float64 probabilities")
+    return found
 
 
 def _as_array(X: Any, name: str) -> Any:
@@ -143,32 +176,47 @@ def _float64(X: Any, parameters: dict[str, Any]) -> Any:
     wide, threshold = X.astype(np.float64), parameters.get("binarize")
     if threshold is not None:
         before, after = (X.data, wide.data) if sparse.issparse(X) else (X, wide)
-        on = binarize(before * 1, threshold) > 0
+        on = reference.bernoulli.binarize(before * 1, threshold) > 0
         after[(after > threshold) & ~on] = threshold
         after[(after <= threshold) & on] = np.nextafter(threshold, np.inf)
     return wide
 
 
-def _report(model: str, found: dict[str, list[Measurement]], precisions: dict[str, str]) -> Report:
-    ledger, subjects, failures = Ledger("subject", "against", "model", "quantity"), [], []
-    for name, measurements in found.items():
-        failed = []
-        groups = by_quantity(measurements)
-        for (against, quantity), group in groups.items():
-            ledger.add((name, against, model, quantity), "your data", group)
-            if not (worst := max(group, key=lambda m: m.ratio)).passed:
-                failed.append(worst)
-                failure = {"test": quantity, "at_stake": [worst.clause], "message": str(worst)}
-                failures.append(failure | {"subject": name, "reproduction": ""})
-        verdict = "differs from scikit-learn, which departs from the reference"
-        if not failed or any(m.against == "reference" for m in failed):
-            verdict = "departs from the reference" if failed else "agrees"
-        counts = {"passed": len(groups) - len(failed), "failed": len(failed)}
-        subjects.append(
-            {"name": name, "version": None, "precision": precisions[name], "verdict": verdict}
-            | counts
-            | {"deviating": 0, "unsupported": 0, "lacks": []}
+def _report(model: str, subjects: dict[str, tuple[str, Measured]]) -> Report:
+    """Each subject is one test, of the suite's usual checks."""
+    clauses = {name: each.clause for name, each in MODELS[model].quantities.items()}
+    clauses |= {"training": TRAINING, "ranking": RANKING}
+    tally, rows = Tally(), list[Row]()
+    for name, (precision, measured) in subjects.items():
+        worst_first = sorted(measured["reference"], key=lambda each: -each.ratio)
+        checks = [Check((clauses[each.quantity],), each, (FULL,)) for each in worst_first]
+        tally.add(name, "your data", model, Judgement(checks, _whole(measured)), None)
+        tally.failures += failures_of(name, "your data", model, checks)
+        unknown = dict.fromkeys(["mode", "version", "path"])
+        row = {"name": name, "implementation": name, "precision": precision, "conventions": {}}
+        rows.append(row | unknown | {"models": [], "lacks": []})
+
+    result = to_result(tally, Run(f"{model} on your data"), rows, [])
+    for row in result["subjects"]:
+        differs = any(each.failed for each in subjects[row["name"]][1].get("scikit-learn", []))
+        row["verdict"], row["profiles"] = "agrees", {}
+        if row["failed"] or row["inconclusive"]:
+            row["verdict"] = "departs from the reference" if row["failed"] else "inconclusive"
+        elif differs:
+            row["verdict"] = "differs from scikit-learn, which departs from the reference"
+    failed = any(row["verdict"] != "agrees" for row in result["subjects"])
+    return Report(result | {"failed": failed, "clauses": [], "notes": []})
+
+
+def _whole(measured: Measured) -> Measured:
+    """The first slice's labels count for all, since the tally takes the rest for other layouts."""
+    joined = {}
+    for against, found in measured.items():
+        same, total = (
+            sum(getattr(each, key) for each in found) for key in ("same_labels", "labels")
         )
-    result = new_result(f"{model} on your data", failed=bool(failures))
-    sections = {"subjects": subjects, "quantities": ledger.to_rows(), "failures": failures}
-    return Report(result | sections)
+        joined[against] = [
+            each._replace(same_labels=same, labels=total) if each.quantity == "predict" else each
+            for each in found
+        ]
+    return joined

@@ -2,16 +2,12 @@
 
 import pytest
 
-from conformance.harness.comparison import require
-from conformance.harness.judging import measure
-from conformance.harness.plugin import MEASUREMENTS
-from conformance.harness.spec import QUANTITIES
-
-COMPARED = sorted({clause for quantities in QUANTITIES.values() for clause in quantities.values()})
+from conformance.judging.attribution import clauses_at_stake, judge
+from conformance.models import MODELS
 
 
 @pytest.mark.slow
-@pytest.mark.clause(*COMPARED, "TRAIN-2", "IN-2")
-def test_agrees(subject, case, request):
-    measurements = request.node.stash[MEASUREMENTS] = measure(subject, case)
-    require(measurements)
+@pytest.mark.clause(*sorted({clause for model in MODELS for clause in clauses_at_stake(model)}))
+def test_agrees(subject, case):
+    """It returns its checks, since each clause passes or fails on its own."""
+    return judge(subject, case)

@@ -7,8 +7,15 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from conformance.harness.judging import require_agreement, tolerances_for
-from conformance.harness.spec import SUITE
+from conformance.arithmetic import exact
+from conformance.arithmetic.bounds import PROMISE
+from conformance.judging.comparison import (
+    require_agreement,
+    require_within,
+)
+from conformance.judging.expectations import tolerances_for
+from conformance.models import MODELS
+from conformance.specification import SUITE
 
 HARD_CASES = json.loads((SUITE / "hard_cases.json").read_text(encoding="utf-8"))
 ERRORS = {"ValueError": ValueError, "NotImplementedError": NotImplementedError}
@@ -22,12 +29,14 @@ def test_three_dice(subject, model):
     y = np.repeat([0.0, 1.0, 2.0], 10)
     dice = subject.make(model).fit(X, y)
     smoothed = np.array([5, 7, 4, 7, 5, 6]) / 34
-    np.testing.assert_allclose(np.exp(dice.feature_log_prob_[0]), smoothed, rtol=1e-6)
+    bounds = tolerances_for(subject, model, X, y)
+    table_bound = bounds.attributes["feature_log_prob_"].bound[0]
+    require_within("feature_log_prob_", dice.feature_log_prob_[0], np.log(smoothed), table_bound)
     queries = np.array([[5, 2, 11, 3, 1, 6], [18, 24, 35, 24, 51, 13]])
     worked = [[0.01404581, 0.00163742, 0.98431677], [6.46122881e-07, 0.999945648, 5.37058563e-05]]
     last_digit = np.array([[1e-8] * 3, [1e-15, 1e-9, 1e-13]])
-    bound = tolerances_for(subject, model, X, y).predictions(queries)["predict_proba"].bound
-    assert np.all(abs(dice.predict_proba(queries) - worked) <= bound + last_digit / 2)
+    bound = bounds.predictions(queries)["predict_proba"].bound + last_digit / 2
+    require_within("predict_proba", dice.predict_proba(queries), worked, bound)
 
 
 @pytest.mark.clause("EX-2")
@@ -80,4 +89,21 @@ def test_hard_case(subject, model, hard):
                 estimator.predict_proba(matrix(hard["query"]))
         elif "query" in hard:
             proba = estimator.predict_proba(matrix(hard["query"]))
-            np.testing.assert_allclose(proba, hard["proba"], rtol=0, atol=1e-4)
+            require_within("predict_proba", proba, hard["proba"], PROMISE)
+
+
+@pytest.mark.clause("SUITE-2")
+@pytest.mark.parametrize("hard", [h for h in HARD_CASES if "proba" in h], ids=lambda h: h["id"])
+def test_hard_answer_is_the_exact_one(hard):
+    def stored(values):
+        return np.array(values, dtype=hard.get("dtype", "float64")).astype(float)
+
+    accepted = [batch for batch in hard["batches"] if "raises" not in batch]
+    X = np.vstack([stored(batch["X"]) for batch in accepted])
+    y = np.concatenate([batch["y"] for batch in accepted])
+    weights = np.concatenate([b.get("sample_weight", [1.0] * len(b["y"])) for b in accepted])
+    parameters = {k: stored(v).item() if k == "binarize" else v for k, v in hard["params"].items()}
+    data = X, y, weights.astype(float), stored(hard["query"])
+    score = MODELS[hard["estimator"]].exact_score
+    _, truth = exact.posteriors(score, *data, classes=hard.get("classes"), **parameters)
+    require_within("predict_proba", hard["proba"], truth, 1e-9)

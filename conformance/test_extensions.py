@@ -1,6 +1,7 @@
 """Beyond one fit: merge, Dask, explanations and exchange with scikit-learn."""
 
 import importlib
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,17 +10,25 @@ from scipy import sparse
 from sklearn import naive_bayes
 from sklearn.datasets import load_breast_cancer
 
-import reference
-from conformance.harness.bits import require_same_bits, snapshot
-from conformance.harness.data import sample
-from conformance.harness.judging import require_agreement, tolerances_for
-from conformance.harness.spec import TEXT
+from conformance.arithmetic.bounds import U64, gamma
+from conformance.judging.bits import require_same_bits, snapshot
+from conformance.judging.comparison import (
+    require_agreement,
+    require_within,
+)
+from conformance.judging.expectations import tolerances_for
+from conformance.matrix.datasets import sample
+from conformance.models import MODELS, having
 
 merges, exchanges = pytest.mark.needs("merge"), pytest.mark.needs("from_sklearn", "to_sklearn")
 
 
+def in_float64(subject, model, X, y):
+    return tolerances_for(replace(subject, precision="float64"), model, X, y)
+
+
 @merges
-@pytest.mark.clause("MERGE-1", "SAME-4")
+@pytest.mark.clause("MERGE-1")
 @pytest.mark.parametrize("step", [1, 0.3], ids=["whole", "fractional"])
 def test_merged_shards_equal_one_fit(subject, model, step):
     X, y = sample(model, 60)
@@ -30,21 +39,31 @@ def test_merged_shards_equal_one_fit(subject, model, step):
     before = [snapshot(shard, X) for shard in shards]
     merged = subject.module.merge(reversed(shards))
     require_agreement(merged, tolerances_for(subject, model, X, labels, weights), X)
-    if subject.mode == "identical" and step == 1 and model != "GaussianNB":
-        whole = subject.make(model).fit(X, labels, weights)
-        require_same_bits(snapshot(merged, X), snapshot(whole, X))
     merged.partial_fit(X, labels)
     for shard, bits in zip(shards, before, strict=True):
         require_same_bits(snapshot(shard, X), bits)
 
 
 @merges
+@pytest.mark.mode("identical")
+@pytest.mark.models(*having("counts"))
+@pytest.mark.clause("SAME-4")
+def test_merging_changes_no_bit(subject, model):
+    X, y = sample(model, 60)
+    X[y == 2] += 2
+    weights, parts = 1 + np.arange(60) % 5, np.split(y.argsort(kind="stable"), [7, 30])
+    shards = [subject.make(model).fit(X[rows], y[rows], weights[rows]) for rows in parts]
+    merged, whole = subject.module.merge(reversed(shards)), subject.make(model).fit(X, y, weights)
+    require_same_bits(snapshot(merged, X), snapshot(whole, X))
+
+
+@merges
 @pytest.mark.clause("MERGE-2")
 def test_unlike_models_are_not_merged(subject, model):
     X, y = sample(model)
-    name = "var_smoothing" if model == "GaussianNB" else "alpha"
+    name = MODELS[model].smoothing
     unlike = {
-        "type": getattr(naive_bayes, model)().fit(X, y),
+        r"\btypes?\b": MODELS[model].reference().fit(X, y),
         name: subject.make(model, **{name: 0.5}).fit(X, y),
         "features": subject.make(model).fit(X[:, :3], y),
         "names": subject.make(model).fit(pd.DataFrame(X).add_prefix("f"), y),
@@ -53,12 +72,13 @@ def test_unlike_models_are_not_merged(subject, model):
     ours = subject.make(model).fit(X, y)
     if subject.mode == "identical" and subject.has("fast mode", None):
         subject.module.set_numeric_mode("fast")
-        unlike["mode"] = subject.make(model).fit(X, y)
+        unlike[r"\bmodes?\b"] = subject.make(model).fit(X, y)
     for difference, other in unlike.items():
         with pytest.raises(ValueError, match=difference):
             subject.module.merge([ours, other])
 
 
+@pytest.mark.slow
 @pytest.mark.needs("dask")
 @pytest.mark.clause("DASK-1")
 @pytest.mark.parametrize("layout", [np.asarray, sparse.csr_matrix])
@@ -70,7 +90,7 @@ def test_dask_equals_one_fit(subject, model, layout):
     weights = np.where((5 <= np.arange(60)) & (np.arange(60) < 9), 0, 1.5)
     chunks = (5, 0, 4, 21, 1, 29)  # one class, empty, no weight, ...
     lazy = array.from_array(X, (chunks, -1)).map_blocks(layout, meta=layout(X[:1]))
-    priors = {"priors" if model == "GaussianNB" else "class_prior": [0.2, 0.3, 0.5]}
+    priors = {MODELS[model].priors: [0.2, 0.3, 0.5]}
     fitted = on_dask.fit(subject.make(model, **priors), lazy, array.from_array(y, 25), weights)
     require_agreement(fitted, tolerances_for(subject, model, X, y, weights, **priors), X)
     for method in ("predict", "predict_proba"):
@@ -84,41 +104,44 @@ def test_dask_equals_one_fit(subject, model, layout):
 @pytest.mark.parametrize("pair", [None, (2, 0)], ids=["runner_up", "named"])
 def test_explanation_sums_to_the_log_odds(subject, model, pair):
     X, y = sample(model)
-    fitted, oracle = subject.make(model).fit(X, y), getattr(reference, model)().fit(X, y)
+    fitted, bounds = subject.make(model).fit(X, y), in_float64(subject, model, X, y)
     X[1, 2] = 9  # an unknown category
-    for row, joint in zip(X[:5], oracle.predict_joint_log_proba(X), strict=False):
+    for row, joint, bound in zip(X[:5], *bounds.joint(X[:5]), strict=True):
         first, second = pair or np.argsort(-joint)[:2]
         for given in (row, sparse.csr_array(row[None])):
             why = fitted.explain(given, pair)
             assert why.classes == (first, second)
             total = why.baseline + why.contributions.sum()
-            assert total == pytest.approx(joint[first] - joint[second], abs=1e-9)
+            lead, slack = joint[first] - joint[second], bound[first] + bound[second]
+            require_within("the explanation's sum", total, lead, slack)
         # Changing one feature moves its own contribution and no other.
         changed = row.copy()
-        changed[4] = 0.37 if model == "GaussianNB" else row[4] == 0
+        changed[4] = row[4] == 0 if "counts" in MODELS[model].traits else 0.37
         moved = fitted.explain(changed, why.classes).contributions != why.contributions
         assert np.flatnonzero(moved).tolist() == [4]
 
 
 @pytest.mark.needs("top_features")
-@pytest.mark.models(*TEXT)
+@pytest.mark.models(*having("linear"))
 @pytest.mark.clause("WHY-2")
 def test_top_features_set_each_class_apart(subject, model):
     X, y = sample(model)
-    oracle, names = getattr(reference, model)().fit(X, y), [f"w{j}" for j in range(X.shape[1])]
+    bounds, names = in_float64(subject, model, X, y), [f"w{j}" for j in range(X.shape[1])]
     probes = np.vstack([np.zeros(X.shape[1]), np.eye(X.shape[1])])
-    nothing, *one_each = oracle.predict_joint_log_proba(probes)
+    (nothing, *one_each), score_bounds = bounds.joint(probes)
+    bound = 4 * score_bounds.max()  # a strength is a difference of differences
     effects = one_each - nothing  # (features, classes)
     top = subject.make(model).fit(X, y).top_features(3, names)
     assert list(top) == [0, 1, 2]
     for label, listed in top.items():
         strengths = effects[:, label] - np.delete(effects, label, axis=1).max(axis=1)
-        np.testing.assert_allclose([s for _, s in listed], np.sort(strengths)[:-4:-1], atol=1e-9)
-        for name, strength in listed:
-            assert strength == pytest.approx(strengths[names.index(name)], abs=1e-9)
+        found, positions = [s for _, s in listed], [names.index(name) for name, _ in listed]
+        require_within("the strengths", found, np.sort(strengths)[:-4:-1], bound)
+        require_within("the named strengths", found, strengths[positions], bound)
 
 
 @exchanges
+@pytest.mark.models(*having("scikit-learn"))
 @pytest.mark.clause("SWAP-1")
 def test_models_cross_over_and_learn_on(subject, model):
     X, y = sample(model)
@@ -135,7 +158,7 @@ def test_models_cross_over_and_learn_on(subject, model):
 
 
 @exchanges
-@pytest.mark.models(*TEXT)
+@pytest.mark.models(*having("linear", "scikit-learn"))
 @pytest.mark.clause("SWAP-1")
 @pytest.mark.parametrize("weight", [0, 100])
 def test_imported_model_takes_a_weighted_batch(subject, model, weight):
@@ -154,8 +177,12 @@ def test_imported_gaussian_keeps_its_batch_dependent_variances(subject, model):
     X[y == 0, 0] = 1
     theirs = naive_bayes.GaussianNB(var_smoothing=1e-3).fit(X, y).partial_fit(X[:9] * 1.5, y[:9])
     imported = subject.module.from_sklearn(theirs)
-    np.testing.assert_allclose(imported.var_, theirs.var_, rtol=1e-12)
-    np.testing.assert_allclose(imported.predict_proba(X), theirs.predict_proba(X), atol=1e-6)
+    require_within("var_", imported.var_, theirs.var_, gamma(4, U64) * theirs.var_)
+    bounds = tolerances_for(subject, model, np.vstack([X, X[:9] * 1.5]), np.append(y, y[:9]))
+    bounds.model.var_ = theirs.var_
+    require_within(
+        "predict_proba", imported.predict_proba(X), *bounds.predictions(X)["predict_proba"]
+    )
 
 
 @exchanges
@@ -167,13 +194,17 @@ def test_imported_gaussian_is_not_smoothed_twice(subject, model, last_batch):
     early, late = slice(500 - last_batch), slice(500 - last_batch, 500)
     theirs = naive_bayes.GaussianNB().fit(X[early], y[early]).partial_fit(X[late], y[late])
     imported = subject.module.from_sklearn(theirs).partial_fit(X[500:], y[500:])
-    # scikit-learn's batches have blurred var_ for good, by about a percent here.
-    np.testing.assert_allclose(imported.var_, subject.make(model).fit(X, y).var_, rtol=0.02)
+    # scikit-learn's var_ holds each batch's own epsilon, by that batch's share of the class. No
+    # import can tell those from the epsilon of both batches together.
+    first, second, both = (1e-9 * X[rows].var(axis=0).max() for rows in (early, late, slice(500)))
+    share = (np.bincount(y[early]) / np.bincount(y[:500]))[:, None]
+    blur = share * abs(first - both) + (1 - share) * abs(second - both)
+    variance, bound = tolerances_for(subject, model, X, y).attributes["var_"]
+    require_within("var_", imported.var_, variance, bound + blur)
 
 
 @exchanges
 @pytest.mark.models("BernoulliNB")
-@pytest.mark.filterwarnings("ignore")
 @pytest.mark.clause("SWAP-2")
 def test_unrepresentable_models_are_refused(subject, model):
     X, y = sample(model)

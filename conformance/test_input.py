@@ -1,8 +1,8 @@
 """Data as people hold it gives what a clean array gives."""
 
-import copy
+import contextlib
+import itertools
 import tempfile
-import warnings
 from itertools import product
 
 import numpy as np
@@ -11,9 +11,12 @@ import polars as pl
 import pytest
 from scipy import sparse
 
-from conformance.harness.data import sample
-from conformance.harness.judging import require_agreement, tolerances_for
-from conformance.harness.spec import MODELS, TEXT
+from conformance.judging.comparison import (
+    require_agreement,
+)
+from conformance.judging.expectations import tolerances_for
+from conformance.matrix.datasets import sample
+from conformance.models import MODELS, having
 
 
 def read_only(X):
@@ -83,6 +86,7 @@ def named(X):
 
 FRAMES = {
     "pandas": named,
+    "shuffled_index": lambda X: named(X).set_axis(np.arange(len(X))[::-1] // 2),
     "mixed": lambda X: named(X).astype({"f0": "int8", "f1": "float32", "f2": "Int16"}),
     "nullable": lambda X: named(X).astype("Int64"),
     "arrow": lambda X: named(X).astype("float64[pyarrow]"),
@@ -95,14 +99,12 @@ FRAMES = {
 
 
 def require_same_as_clean(subject, model, convert, X, y):
-    with warnings.catch_warnings(action="ignore"):
-        given = convert(X)
-        fitted = subject.make(model).fit(given, y)
-        require_agreement(fitted, tolerances_for(subject, model, X, y), X, given)
+    given = convert(X)
+    fitted = subject.make(model).fit(given, y)
+    require_agreement(fitted, tolerances_for(subject, model, X, y), X, given)
     return fitted
 
 
-@pytest.mark.once
 @pytest.mark.clause("IN-1")
 @pytest.mark.parametrize("form", DENSE)
 def test_dense_input(subject, model, form):
@@ -110,11 +112,32 @@ def test_dense_input(subject, model, form):
     require_same_as_clean(subject, model, DENSE[form], np.minimum(X, 1) if form == "bool" else X, y)
 
 
-@pytest.mark.once
+@pytest.mark.clause("IN-1")
+@pytest.mark.parametrize("dtype", DTYPES.split()[1:])
+def test_values_may_fill_their_dtype(subject, model, dtype):
+    """Small whole numbers have the same low byte in every width, with a sign or without."""
+    X, y = sample(model)
+    traits, is_float = MODELS[model].traits, np.dtype(dtype).kind == "f"
+    largest = 2047 if is_float else min(np.iinfo(dtype).max, 2**64 - 2**11)
+    X[1, 3] = (
+        min(largest, 300)
+        if "codes" in traits
+        else float(largest - largest % 2**11 * (largest > 2**53))
+    )
+    if is_float and "codes" not in traits:
+        X[2:] += 1 / 512 * X[2:]
+    if "counts" not in traits and np.dtype(dtype).kind != "u":
+        X[2:] *= -1
+    require_same_as_clean(subject, model, lambda X: X.astype(dtype), X, y)
+
+
 @pytest.mark.clause("IN-6")
 @pytest.mark.parametrize(
     ("model", "layout"),
-    [*product(MODELS, [np.asarray, np.asfortranarray]), *product(TEXT, [sparse.csr_array])],
+    [
+        *product(MODELS, [np.asarray, np.asfortranarray]),
+        *product(having("linear"), [sparse.csr_array]),
+    ],
 )
 def test_true_may_be_any_byte_but_zero(subject, model, layout):
     X, y = sample(model, 70)
@@ -122,17 +145,18 @@ def test_true_may_be_any_byte_but_zero(subject, model, layout):
     given = (np.asarray if subject.is_reference else layout)(X.astype(bool))
     stored = (given.data if sparse.issparse(given) else given).view(np.uint8)
     stored *= np.random.default_rng(0).choice(np.uint8([1, 2, 128, 255]), stored.shape)
-    parameters = {"binarize": 1.5} if model == "BernoulliNB" else {}
+    parameters = {"binarize": 1.5} if "binarize" in MODELS[model].defaults else {}
     fitted = subject.make(model, **parameters).fit(given, y)
     require_agreement(fitted, tolerances_for(subject, model, X, y, **parameters), X, given)
 
 
-@pytest.mark.once
 @pytest.mark.estimator
 @pytest.mark.clause("IN-2")
 @pytest.mark.parametrize("form", SPARSE)
 def test_sparse_input(subject, model, form):
-    require_same_as_clean(subject, model, SPARSE[form], *sample(model, 70))
+    X, y = sample(model, 70)
+    X[[5, 6, -1]] = 0  # rows that store nothing
+    require_same_as_clean(subject, model, SPARSE[form], X, y)
 
 
 @pytest.mark.once
@@ -168,6 +192,7 @@ LABELS = {
     "far_apart": ([-(2**62), 5, 2**62 + 1], np.array),
     "past_int64": ([2**63, 2**63 + 1, 2**64 - 1], lambda y: np.array(y, np.uint64)),
     "string_series": (["a", "b", "c"], pd.Series),
+    "shuffled_series": ([1, 2, 3], lambda y: pd.Series(y, index=range(len(y))[::-1])),
     "nullable_series": ([1, 2, 3], lambda y: pd.Series(y, dtype="Int64")),
     "categorical_series": (["a", "b", "c"], lambda y: pd.Series(pd.Categorical(y, [*"cxab"]))),
     "polars_series": (["a", "b", "c"], pl.Series),
@@ -176,7 +201,6 @@ LABELS = {
 
 
 @pytest.mark.once
-@pytest.mark.filterwarnings("ignore:A column-vector y")
 @pytest.mark.clause("IN-4")
 @pytest.mark.parametrize("form", LABELS)
 def test_labels(subject, model, form):
@@ -190,17 +214,66 @@ def test_labels(subject, model, form):
         assert fitted.predict(X).tolist() == expected
 
 
-@pytest.mark.once
+# Forms that an implementation can use as they are, so that it has no copy to tidy.
+UNCOPIED = {"float64": np.array, "csc": sparse.csc_array, "pandas": named} | {
+    form: (DENSE | SPARSE)[form]
+    for form in ("float32", "fortran", "unsorted", "duplicates", "stored_zeros")
+}
+
+
+def contents(value):
+    if sparse.issparse(value):
+        return [contents(array) for array in (value.data, value.indices, value.indptr)]
+    if isinstance(value, np.ndarray):
+        return value.tobytes(), value.shape, value.dtype, value.flags.writeable
+    return np.asarray(value).tobytes(), list(value.columns)
+
+
 @pytest.mark.estimator
 @pytest.mark.clause("IN-5")
-@pytest.mark.parametrize("form", ["float32", "unsorted", "duplicates"])
+@pytest.mark.parametrize("form", UNCOPIED)
 def test_input_is_left_as_it_was(subject, model, form):
-    X, y = sample(model)
-    X, weights = (DENSE | SPARSE)[form](X), np.linspace(0, 2, len(y))
-    arrays = [X.data, X.indices, X.indptr, y, weights] if sparse.issparse(X) else [X, y, weights]
-    before = copy.deepcopy(arrays)
-    fitted = subject.make(model).fit(X, y, weights).partial_fit(X, y, sample_weight=weights)
-    fitted.predict_proba(X)
-    fitted.score(X, y, weights)
-    np.testing.assert_equal(arrays, before)
-    assert all(array.flags.writeable for array in arrays)
+    """Every argument holds something that an implementation might want to tidy."""
+    X, codes = sample(model)
+    X[X == 0] = -0.0
+    if "codes" not in MODELS[model].traits:
+        X[3:9] *= [[1 / 3], [1e-40], [1e-9], [0.7], [2.5], [1e6]]
+    given = {
+        "X": X,
+        "large": X * 50,  # and unknown codes
+        "negative": X - 1,
+        "fractional": X + 0.25,
+        "NaN": np.where(X == 2, np.nan, X),
+        "infinite": np.where(X == 2, np.inf, X),
+    }
+    given = {name: UNCOPIED[form](values) for name, values in given.items()}
+    matrices = list(given.values())
+    y, weights = np.array([7, -2, 40])[codes], np.linspace(0, 2, len(codes))
+    given |= {
+        "y": y,
+        "weights": weights,
+        "classes": np.array([40, -2, 7]),
+        "bad weights": weights - 1,
+    }
+    before = {name: contents(value) for name, value in given.items()}
+
+    fitted = subject.make(model).partial_fit(given["X"], y, given["classes"], weights)
+    fitted.fit(given["X"], y, weights).score(given["X"], y)
+    methods = (
+        "predict",
+        "predict_proba",
+        "predict_log_proba",
+        "predict_joint_log_proba",
+        "transform",
+    )
+    calls = [getattr(fitted, name) for name in methods if hasattr(fitted, name)] + [
+        lambda X: subject.make(model).fit(X, y, weights),
+        lambda X: subject.make(model).partial_fit(X, y, given["classes"], weights),
+        lambda X: subject.make(model).fit(X, y, given["bad weights"]),
+        lambda X: fitted.score(X, y, weights),
+    ]
+    for call, matrix in itertools.product(calls, matrices):
+        with contextlib.suppress(Exception):  # what it may refuse is for other clauses to say
+            call(matrix)
+    changed = [name for name, value in given.items() if contents(value) != before[name]]
+    assert not changed, f"the caller's arrays were modified: {', '.join(changed)}"

@@ -9,37 +9,37 @@ from sklearn import naive_bayes
 from sklearn.base import clone, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from conformance.harness.data import sample
-from conformance.harness.judging import require_agreement, tolerances_for
+from conformance.judging.comparison import (
+    require_agreement,
+)
+from conformance.judging.expectations import tolerances_for
+from conformance.matrix.datasets import sample
+from conformance.models import MODELS, having
 
 pytestmark = pytest.mark.estimator
-
-
-def parameters_of(kind):
-    return [(p.name, p.kind, p.default) for p in inspect.signature(kind).parameters.values()]
 
 
 @pytest.mark.once
 @pytest.mark.clause("API-1")
 def test_constructor_is_scikit_learns(subject, model):
-    assert parameters_of(getattr(subject.module, model)) == parameters_of(
-        getattr(naive_bayes, model)
-    )
+    parameters = inspect.signature(getattr(subject.module, model)).parameters.values()
+    found = {parameter.name: parameter.default for parameter in parameters}
+    assert found == MODELS[model].defaults, f"its parameters are {found}"
+    assert {parameter.kind for parameter in parameters} == {inspect.Parameter.KEYWORD_ONLY}
 
 
 @pytest.mark.once
 @pytest.mark.clause("API-2")
 def test_parameters_can_be_read_and_set(subject, model):
-    estimator, name = subject.make(model), "var_smoothing" if model == "GaussianNB" else "alpha"
+    estimator, name = subject.make(model), MODELS[model].smoothing
     assert estimator.set_params(**{name: 0.25}) is estimator
-    assert (
-        estimator.get_params(deep=True) == getattr(naive_bayes, model)(**{name: 0.25}).get_params()
-    )
-    with pytest.raises(ValueError, match="colour"):
+    assert estimator.get_params(deep=True) == {**MODELS[model].defaults, name: 0.25}
+    with pytest.raises(ValueError):  # noqa: PT011 (the documented interface gives no message)
         estimator.set_params(colour=1)
 
 
@@ -66,18 +66,21 @@ def test_pipeline_routes_weights(subject, model):
 
 
 @pytest.mark.clause("API-3")
-def test_search_and_calibration_match_scikit_learns(subject, model):
+def test_search_and_calibration_train_it_on_each_fold(subject, model):
     X, y = sample(model, 120)
-    grid = {"var_smoothing" if model == "GaussianNB" else "alpha": [0.1, 30]}
-    given = {"min_categories": 4} if model == "CategoricalNB" else {}  # a fold may lack a code
-    estimators = subject.make(model, **given), getattr(naive_bayes, model)(**given)
-    ours, theirs = (
-        GridSearchCV(e, grid, cv=2, scoring="neg_log_loss").fit(X, y) for e in estimators
-    )
-    scores = [search.cv_results_["mean_test_score"] for search in (ours, theirs)]
-    np.testing.assert_allclose(*scores, rtol=1e-4)
-    calibrated = [CalibratedClassifierCV(e, cv=2).fit(X, y).predict_proba(X) for e in estimators]
-    np.testing.assert_allclose(*calibrated, atol=1e-3)  # it fits a curve by iteration
+    X[1] = 3  # so that both folds know every code
+    rows, name, values = np.arange(120), MODELS[model].smoothing, [0.1, 30]
+    folds = [(rows[::2], rows[1::2]), (rows[1::2], rows[::2])]
+    search = GridSearchCV(subject.make(model), {name: values}, cv=folds, scoring="neg_log_loss")
+    scores = search.set_params(error_score="raise").fit(X, y).cv_results_
+    calibrated = CalibratedClassifierCV(subject.make(model), cv=folds).fit(X, y)
+    for i, (train, test) in enumerate(folds):
+        for value, score in zip(values, scores[f"split{i}_test_score"], strict=True):
+            alone = subject.make(model, **{name: value}).fit(X[train], y[train])
+            assert score == -log_loss(y[test], alone.predict_proba(X[test]))
+        inner = calibrated.calibrated_classifiers_[i].estimator
+        require_agreement(inner, tolerances_for(subject, model, X[train], y[train]), X)
+    assert np.isfinite(calibrated.predict_proba(X)).all()
 
 
 @pytest.mark.needs("predict_log_proba", "predict_joint_log_proba")
@@ -87,7 +90,7 @@ def test_logs_have_the_implementations_precision(subject, model):
     fitted = subject.make(model).fit(X, y)
     wanted = "float64" if subject.mode == "fast" else subject.precision
     assert fitted.predict_log_proba(X).dtype == fitted.predict_joint_log_proba(X).dtype == wanted
-    if model != "GaussianNB":
+    if "counts" in MODELS[model].traits:
         tables = fitted.class_log_prior_, fitted.feature_log_prob_[0]
         assert {str(table.dtype) for table in tables} == {subject.precision}
 
@@ -98,23 +101,22 @@ def test_there_is_no_decision_function(subject, model):
     assert not hasattr(subject.make(model).fit(*sample(model)), "decision_function")
 
 
-HOOKS = {
-    "GaussianNB": ["_check_X", "_joint_log_likelihood", "_partial_fit", "_update_mean_variance"],
-    "others": [
-        *("_check_X", "_check_X_y", "_check_alpha", "_count", "_init_counters"),
-        *("_joint_log_likelihood", "_update_class_log_prior", "_update_feature_log_prob"),
-    ],
-}
+HOOKS = [
+    *("_check_X", "_check_X_y", "_check_alpha", "_count", "_init_counters", "_partial_fit"),
+    *("_joint_log_likelihood", "_update_class_log_prior", "_update_feature_log_prob"),
+    "_update_mean_variance",
+]
 
 
 @pytest.mark.once
+@pytest.mark.models(*having("scikit-learn"))
 @pytest.mark.clause("API-6")
 def test_overridden_hook_is_never_ignored(subject, model):
     def hook(*arguments, **options):
         raise ZeroDivisionError
 
     X, y = sample(model)
-    for name in HOOKS.get(model, HOOKS["others"]):
+    for name in (name for name in HOOKS if hasattr(getattr(naive_bayes, model), name)):
         try:
             subclass = type(model, (type("Mixin", (), {name: hook}), type(subject.make(model))), {})
         except TypeError:

@@ -4,10 +4,15 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from conformance.harness import exact
-from conformance.harness.data import generate, sample
-from conformance.harness.judging import require_agreement, tolerances_for
-from conformance.harness.spec import MODELS
+from conformance.arithmetic import exact
+from conformance.arithmetic.bounds import PROMISE, gamma
+from conformance.judging.comparison import (
+    require_agreement,
+    require_within,
+)
+from conformance.judging.expectations import tolerances_for
+from conformance.matrix.datasets import generate, sample
+from conformance.models import MODELS, having
 
 bernoulli, gaussian = pytest.mark.models("BernoulliNB"), pytest.mark.models("GaussianNB")
 
@@ -61,20 +66,30 @@ def test_negative_threshold_needs_dense_input(subject, model):
 
 @bernoulli
 @pytest.mark.estimator
-@pytest.mark.clause("BERN-6", "BERN-7")
+@pytest.mark.clause("BERN-6")
+def test_fit_transform_fits_and_then_transforms(subject, model):
+    X, y = sample(model)
+    estimator, weights = subject.make(model, binarize=1), np.full(len(y), 2)
+    transformed = estimator.fit_transform(X, y, sample_weight=weights)
+    require_agreement(estimator, tolerances_for(subject, model, X, y, weights, binarize=1), X)
+    np.testing.assert_array_equal(transformed, estimator.transform(X))
+
+
+@bernoulli
+@pytest.mark.estimator
+@pytest.mark.clause("BERN-7")
 def test_transform_gives_what_the_model_sees(subject, model):
     X, y = sample(model)
     estimator = subject.make(model, binarize=1)
-    dense = estimator.fit_transform(X, y, sample_weight=np.full(len(y), 2))
-    assert estimator.class_count_.sum() == 2 * len(y)
+    dense = estimator.fit_transform(X, y)
     np.testing.assert_array_equal(dense, (X > 1).astype(np.float32), strict=True)
     stays_sparse = estimator.transform(sparse.csc_matrix(X))
     np.testing.assert_array_equal(stays_sparse.toarray(), dense, strict=True)
-    with pytest.raises(ValueError, match="y"):
+    with pytest.raises(ValueError, match=r"\by\b"):
         estimator.fit_transform(X)
 
 
-@pytest.mark.models(*MODELS[1:])
+@pytest.mark.models(*(name for name, own in MODELS.items() if "binarize" not in own.defaults))
 @pytest.mark.clause("BERN-7")
 def test_only_bernoulli_transforms(subject, model):
     assert not hasattr(subject.make(model), "transform")
@@ -88,25 +103,24 @@ def test_one_normed_feature_gives_uniform_probabilities(subject, model):
     np.testing.assert_array_equal(fitted.predict_proba([[3]]), [[0.5, 0.5]])
 
 
-@pytest.mark.models("MultinomialNB", "ComplementNB")
+@pytest.mark.models(*having("linear", "magnitudes"))
 @pytest.mark.clause("MULT-4")
 @pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array, np.int8])
 def test_negative_values_are_scored(subject, model, layout):
     X, y = sample(model)
     queries = X - (np.arange(len(X)) % 3 == 0)[:, None]
     given = queries if subject.is_reference else layout(queries)
-    tolerances = tolerances_for(subject, model, X, y)
-    proba, bound = tolerances.model.predict_proba(queries), tolerances.joint(abs(queries)).bound
-    error = abs(subject.make(model).fit(X, y).predict_proba(given) - proba)
-    assert np.all(error <= 2 * bound.max(axis=1, keepdims=True))
+    require_agreement(
+        subject.make(model).fit(X, y), tolerances_for(subject, model, X, y), queries, given
+    )
 
 
-@pytest.mark.models("MultinomialNB", "ComplementNB")
+@pytest.mark.models(*having("linear", "magnitudes"))
 @pytest.mark.clause("MULT-4", "ACC-1")
 def test_large_values_of_both_signs_may_cancel(subject, model):
     fitted = subject.make(model).fit([[3, 3, 1, 1], [1, 1, 3, 3]], [0, 1])  # odds of 2 a roll
     proba = fitted.predict_proba([[10**8 + 2, -(10**8), 0, 0]])
-    np.testing.assert_allclose(proba, [[0.8, 0.2]], rtol=0, atol=1e-4)
+    require_within("predict_proba", proba, [[0.8, 0.2]], PROMISE)
 
 
 @pytest.mark.models("CategoricalNB")
@@ -117,7 +131,9 @@ def test_unknown_code_leaves_its_feature_out(subject, model, code):
     queries = np.where(np.arange(X.shape[1]) == 2, code, X)
     without = np.delete(X, 2, axis=1)
     proba, bound = tolerances_for(subject, model, without, y).predictions(without)["predict_proba"]
-    assert np.all(abs(subject.make(model).fit(X, y).predict_proba(queries) - proba) <= bound)
+    require_within(
+        "predict_proba", subject.make(model).fit(X, y).predict_proba(queries), proba, bound
+    )
 
 
 @pytest.mark.models("CategoricalNB")
@@ -131,8 +147,10 @@ def test_categories_cover_every_batch(subject, model):
 @gaussian
 @pytest.mark.clause("GAUSS-4")
 def test_constant_features_give_the_priors(subject, model):
-    fitted = subject.make(model).fit([[0.1, 7e9]] * 4, [0, 1, 1, 0], [0.1, 0.2, 0.4, 0.3])
-    np.testing.assert_allclose(fitted.predict_proba([[0.1, 7e9], [5, 0]]), [[0.4, 0.6]] * 2, 1e-6)
+    training = np.array([[0.1, 7e9]] * 4), [0, 1, 1, 0], [0.1, 0.2, 0.4, 0.3]
+    proba = subject.make(model).fit(*training).predict_proba([[0.1, 7e9], [5, 0]])
+    priors, u = np.array([[0.4, 0.6]] * 2), tolerances_for(subject, model, *training).u
+    require_within("predict_proba", proba, priors, gamma(16, u) * priors)  # rule 5's steps
 
 
 @gaussian
@@ -162,8 +180,9 @@ def test_timestamps_keep_their_spread(subject, model, size):
     for first in range(0, len(y), size):
         estimator.partial_fit(X[first : first + size], y[first : first + size], [0, 1])
     # The mean of nine equally spaced values is the middle one, and their variance is 60 / 9.
-    np.testing.assert_allclose(estimator.theta_ - 1.7e9, [[4, 1]] * 2, rtol=0, atol=1e-5)
-    np.testing.assert_allclose(estimator.var_, [[60 / 9, 60 / 9 / 16]] * 2, rtol=1e-5)
+    require_within("theta_", estimator.theta_, 1.7e9 + np.array([[4, 1]] * 2), 1e-5)
+    variances = np.array([[60 / 9, 60 / 9 / 16]] * 2)
+    require_within("var_", estimator.var_, variances, 1e-5 * variances)
 
 
 @gaussian
@@ -175,8 +194,8 @@ def test_sentinel_in_a_flag_leaves_the_other_features_to_decide(subject, model, 
     X = np.insert(X, 4, np.array(flags)[y], axis=1)
     queries = X[:6].copy()
     queries[1:, 4] = sentinel
-    _, truth = exact.posteriors(model, X, y, None, queries, digits=160)
+    _, truth = exact.posteriors(MODELS[model].exact_score, X, y, None, queries, digits=160)
     assert np.count_nonzero(truth.max(axis=1) < 0.99) >= 2
     fitted = subject.make(model).fit(X, y)
-    np.testing.assert_allclose(fitted.predict_proba(queries), truth, rtol=0, atol=1e-4)
+    require_within("predict_proba", fitted.predict_proba(queries), truth, PROMISE)
     np.testing.assert_array_equal(fitted.predict(queries), truth.argmax(axis=1))

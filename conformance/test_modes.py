@@ -15,21 +15,22 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 
-from conformance.harness.bits import require_same_bits, snapshot
-from conformance.harness.data import sample
-from conformance.harness.spec import DISCRETE
+from conformance.arithmetic.bounds import U64
 from conformance.hashes import SHAPES, hashes, inputs
+from conformance.judging.bits import require_same_bits, snapshot
+from conformance.judging.comparison import (
+    require_within,
+)
+from conformance.judging.expectations import tolerances_for
+from conformance.matrix.datasets import sample
+from conformance.models import MODELS, having
 
 pytestmark = pytest.mark.needs("set_numeric_mode")
 both_modes = pytest.mark.needs("identical mode", "fast mode")
+identical, fast = pytest.mark.mode("identical"), pytest.mark.mode("fast")
 
 DTYPES = {"identical": np.float32, "fast": np.float64}
 OTHER = {"identical": "fast", "fast": "identical"}
-
-
-def identical(test):
-    """Identical mode comes first, where an implementation has it."""
-    return pytest.mark.once(pytest.mark.needs("identical mode")(test))
 
 
 @both_modes
@@ -55,19 +56,29 @@ def test_mode_sets_the_width_of_probabilities(subject, model):
 def test_only_fast_mode_tells_a_confident_prediction_from_1(subject, model):
     X = np.array([[1] * 40, [0] * 40])  # each feature doubles the odds
     best = subject.make(model).fit(X, [0, 1]).predict_proba(X[:1])[0, 0]
-    assert 1 - best == (pytest.approx(2.0**-40, rel=1e-3, abs=0) if subject.mode == "fast" else 0)
+    lead_error = tolerances_for(subject, model, X, [0, 1]).joint(X[:1]).bound.sum()
+    expected, bound = 2.0**-40, 2.0**-40 * np.expm1(lead_error) + 2 * U64
+    require_within("1 - p", 1 - best, *((expected, bound) if subject.mode == "fast" else (0, 0)))
 
 
 @both_modes
-@pytest.mark.clause("MODE-2", "MODE-3")
+@pytest.mark.clause("MODE-2")
 def test_model_keeps_its_mode_until_the_next_fit(subject, model):
     X, y = sample(model)
     fitted = subject.make(model).fit(X, y)
     subject.module.set_numeric_mode(OTHER[subject.mode])
     assert fitted.predict_proba(X).dtype == DTYPES[subject.mode]
+    assert fitted.fit(X, y).numeric_mode_ == OTHER[subject.mode]
+
+
+@both_modes
+@pytest.mark.clause("MODE-3")
+def test_later_batch_stays_in_the_models_mode(subject, model):
+    X, y = sample(model)
+    fitted = subject.make(model).fit(X, y)
+    subject.module.set_numeric_mode(OTHER[subject.mode])
     assert fitted.partial_fit(X, y).numeric_mode_ == subject.mode
     assert fitted.predict_proba(X).dtype == DTYPES[subject.mode]
-    assert fitted.fit(X, y).numeric_mode_ == OTHER[subject.mode]
 
 
 @both_modes
@@ -81,6 +92,7 @@ def test_sent_estimator_carries_the_senders_mode(subject, model):
 
 
 @both_modes
+@pytest.mark.slow
 @pytest.mark.once
 @pytest.mark.clause("MODE-5")
 def test_new_process_starts_in_fast_mode(subject):
@@ -104,14 +116,12 @@ def test_with_block_chooses_a_mode_and_restores_the_previous_one(subject, model)
     assert subject.module.numeric_mode() == subject.mode
 
 
-@pytest.mark.once
-@pytest.mark.needs("fast mode")
-@pytest.mark.models("MultinomialNB", "ComplementNB")
+@fast
+@pytest.mark.models(*having("linear", "magnitudes"))
 @pytest.mark.clause("FAST-1")
 @pytest.mark.parametrize("cancelling", [0, 10**11])
 def test_smallest_float64_probability_is_not_zero(subject, model, cancelling):
     """Each roll doubles the odds. Rolls that cancel leave float32 unsure by thousands of them."""
-    subject.module.set_numeric_mode("fast")
     fitted = subject.make(model).fit([[3, 1], [1, 3]], [0, 1])
     leads = np.arange(1000, 1075)
     proba = fitted.predict_proba(np.column_stack([leads, 0 * leads]) + cancelling)
@@ -119,12 +129,10 @@ def test_smallest_float64_probability_is_not_zero(subject, model, cancelling):
     np.testing.assert_array_equal(np.round(np.log2(proba[:, 1])), -leads)
 
 
-@pytest.mark.once
-@pytest.mark.needs("fast mode")
+@fast
 @pytest.mark.clause("FAST-2")
 @pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
 def test_fast_mode_is_repeatable(subject, model, layout):
-    subject.module.set_numeric_mode("fast")
     first = hashes(subject, model, layout)
     for _ in range(2):
         require_same_bits(hashes(subject, model, layout), first)
@@ -159,7 +167,7 @@ def test_query_batching_changes_no_bit(subject, model, shape):
 
 
 @identical
-@pytest.mark.models(*DISCRETE)
+@pytest.mark.models(*having("counts"))
 @pytest.mark.clause("SAME-4")
 @pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
 def test_training_batches_change_no_bit(subject, model, layout):
@@ -209,9 +217,9 @@ def test_flush_to_zero_changes_no_bit(subject, model, tiny):
     X, y = np.repeat([[1.0], [0.0]], 200, axis=1)[[0, 0, 1, 1]], [0, 0, 1, 1]
     queries = np.tri(200)[np.arange(9000) % 200]  # every lead, on enough rows for several threads
     weights = np.array([1e-310, 1, 1e-310, 1]) if tiny == "weights" else None
-    if tiny == "values" and model != "CategoricalNB":
+    if tiny == "values" and "codes" not in MODELS[model].traits:
         X[1] = 1e-310
-    smoothing = {"var_smoothing": 4.0} if model == "GaussianNB" else {}
+    smoothing = {} if "counts" in MODELS[model].traits else {MODELS[model].smoothing: 4.0}
     usual = snapshot(subject.make(model, **smoothing).fit(X, y, weights), queries)
     with flushing_to_zero():
         flushed = snapshot(subject.make(model, **smoothing).fit(X, y, weights), queries)

@@ -1,15 +1,17 @@
 """Ties, scores, and accuracy where float32 alone would not do."""
 
-import warnings
-
 import numpy as np
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from conformance.harness import exact
-from conformance.harness.data import generate, sample
-from conformance.harness.judging import tolerances_for
+from conformance.arithmetic import exact
+from conformance.arithmetic.bounds import PROMISE, U64, gamma
+from conformance.judging.comparison import compare_ranking, require, require_within
+from conformance.judging.expectations import expect, tolerances_for
+from conformance.matrix.datasets import generate, sample
+from conformance.matrix.seeding import seeded
+from conformance.models import MODELS, having
 
 
 @pytest.mark.clause("PRED-5")
@@ -22,45 +24,56 @@ def test_tie_goes_to_the_first_class(subject, model, n_classes):
 
 
 @pytest.mark.clause("PRED-4")
+def test_score_is_mean_accuracy(subject, model):
+    X, y = sample(model)
+    fitted, truth = subject.make(model).fit(X, y), np.append(y[:-1], 99)  # never seen, so wrong
+    score, right = fitted.score(X, truth), fitted.predict(X) == truth
+    assert isinstance(score, float)
+    require_within("score", score, right.mean(), tolerances_for(subject, model, X, y).u)
+
+
+@pytest.mark.clause("PRED-6")
 def test_score_is_weighted_accuracy(subject, model):
     X, y = sample(model)
     fitted, weights = subject.make(model).fit(X, y), np.arange(len(y))
-    truth = np.append(y[:-1], 99)  # a label that it never saw is simply wrong
+    truth = np.append(y[:-1], 99)
     right = fitted.predict(X) == truth
-    assert isinstance(fitted.score(X, truth), float)
     assert fitted.score(X, truth) == right.mean()
-    assert fitted.score(X, truth, weights) == pytest.approx(weights @ right / weights.sum(), 1e-12)
+    weighted = weights @ right / weights.sum()
+    require_within("score", fitted.score(X, truth, weights), weighted, gamma(2 * len(y), U64))
 
 
-def hard_for_float32(model):
-    """Long sums, large counts, or a query far off a nearly constant column; all close calls."""
-    rng = np.random.default_rng(0)
-    if model in ("MultinomialNB", "ComplementNB"):
-        X = np.array([[30, 20, 10, 20], [10, 20, 30, 20]] * 2, float)
-        return X, [0, 1, 0, 1], 10.0 ** rng.integers(3, 7, (30, 1)) + rng.integers(3, size=(30, 4))
-    if model == "GaussianNB":
-        X, y = generate(model, 40, 5, 2)
-        return np.column_stack([X, np.ones(40)]), y, np.column_stack([X, 1 + rng.random(40)])
-    # Two classes that mirror each other, and rows that are nearly their own mirror image.
-    half, queries = rng.random((30, 10_000)) < rng.random(10_000), rng.random((30, 10_000)) < 0.5
-    X = np.block([[half, ~half], [~half, half]]).astype(float)
-    near = queries ^ (np.arange(10_000) == rng.integers(10_000, size=(30, 1)))
-    X, queries = (X, np.hstack([queries, near]).astype(float))
-    keep = slice(None, None, 10 if model == "CategoricalNB" else 1)
-    return X[:, keep], np.repeat([0, 1], 30), queries[:, keep]
+ROW_SUM = 1e-6  # from ACC-2
 
 
-@pytest.mark.clause("ACC-1", "ACC-2")
+@pytest.mark.clause("ACC-1")
 def test_close_calls_are_accurate(subject, model):
-    X, y, queries = hard_for_float32(model)
+    X, y, queries = MODELS[model].close_calls()
     expected = tolerances_for(subject, model, X, y).model.predict_proba(queries)
     assert np.count_nonzero(expected.max(axis=1) < 0.99) >= 5
     fitted = subject.make(model).fit(X, y)
-    proba = fitted.predict_proba(queries)
-    np.testing.assert_allclose(proba, expected, rtol=0, atol=1e-4)
-    np.testing.assert_allclose(proba.sum(axis=1), 1, rtol=0, atol=1e-6)
-    clear = abs(expected[:, 0] - expected[:, 1]) > 1e-4
+    require_within("predict_proba", fitted.predict_proba(queries), expected, PROMISE)
+    clear = abs(expected[:, 0] - expected[:, 1]) > PROMISE
     np.testing.assert_array_equal(fitted.predict(queries)[clear], expected.argmax(axis=1)[clear])
+
+
+@pytest.mark.clause("ACC-2")
+def test_rows_of_large_scores_sum_to_1(subject, model):
+    X, y, queries = MODELS[model].close_calls()
+    sums = subject.make(model).fit(X, y).predict_proba(queries).sum(axis=1, dtype=float)
+    require_within("the rows' sums", sums, np.ones(len(queries)), ROW_SUM)
+
+
+@pytest.mark.models(*having("linear", "magnitudes"))
+@pytest.mark.mode("fast")
+@pytest.mark.clause("ACC-6")
+def test_confident_predictions_keep_their_order(subject, model):
+    """Each roll doubles the odds, and every query leads by more than float32 can hold."""
+    X, y, leads = np.array([[3, 1], [1, 3]]), np.array([0, 1]), np.arange(160.0, 1000, 20)
+    queries, labels = np.column_stack([leads, 0 * leads]), (leads < 500).astype(int)
+    expected = expect(tolerances_for(subject, model, X, y), queries, labels)
+    proba = subject.make(model).fit(X, y).predict_proba(queries)
+    require([compare_ranking(proba, labels, expected.ranking, y)])
 
 
 @pytest.mark.needs("predict_log_proba")
@@ -68,18 +81,19 @@ def test_close_calls_are_accurate(subject, model):
 @pytest.mark.clause("ACC-3")
 def test_winner_keeps_its_tiny_log_probability(subject, model):
     fitted = subject.make(model).fit([[3, 1], [1, 3]], [0, 1])  # each roll doubles the odds
-    expected = [[-(2.0**-97), -97 * np.log(2)]]
-    np.testing.assert_allclose(fitted.predict_log_proba([[97, 0]]), expected, rtol=1e-4)
+    expected = np.array([[-(2.0**-97), -97 * np.log(2)]])
+    logs = fitted.predict_log_proba([[97, 0]])
+    require_within("predict_log_proba", logs, expected, PROMISE * abs(expected))
 
 
-@pytest.mark.models("MultinomialNB", "ComplementNB", "GaussianNB")
+@pytest.mark.models(*having("magnitudes"))
 @pytest.mark.clause("ACC-4")
 def test_overflowing_scores_are_refused(subject, model):
     X, y = sample(model)
     fitted = subject.make(model).fit(X, y)
     X[7] = 1e308
     for method in (fitted.predict, fitted.predict_proba):
-        with warnings.catch_warnings(action="ignore"), pytest.raises(ValueError, match="overflow"):
+        with pytest.raises(ValueError, match="overflow"):
             method(X)
 
 
@@ -95,14 +109,12 @@ def test_scores_beyond_float32_still_decide(subject, model):
 powers = st.one_of(st.integers(-12, 12), st.integers(-300, 300))
 
 
-@pytest.mark.clause("ACC-1", "ACC-2")
-@settings(max_examples=60)
-@example(seed=0, scale=0, query_scale=0, weight=17, weight_spread=0, alpha=0, outcome="answer")
-@example(
-    seed=0, scale=-30, query_scale=-30, weight=-9, weight_spread=0, alpha=-20, outcome="answer"
-)
-@example(seed=1, scale=30, query_scale=30, weight=200, weight_spread=3, alpha=200, outcome="answer")
-@example(seed=0, scale=200, query_scale=200, weight=200, weight_spread=0, alpha=0, outcome="either")
+@pytest.mark.clause("ACC-1", "ACC-2", "ACC-4")
+@settings(seeded, max_examples=60)
+@example(seed=0, scale=0, query_scale=0, weight=17, weight_spread=0, alpha=0, is_safe=True)
+@example(seed=0, scale=-30, query_scale=-30, weight=-9, weight_spread=0, alpha=-20, is_safe=True)
+@example(seed=1, scale=30, query_scale=30, weight=200, weight_spread=3, alpha=200, is_safe=True)
+@example(seed=0, scale=200, query_scale=200, weight=200, weight_spread=0, alpha=0, is_safe=False)
 @given(
     seed=st.integers(0, 999),
     scale=powers,
@@ -110,29 +122,33 @@ powers = st.one_of(st.integers(-12, 12), st.integers(-300, 300))
     weight=powers,
     weight_spread=st.sampled_from([0, 3, 8, 40]),
     alpha=powers,
-    outcome=st.just("either"),
+    is_safe=st.just(False),
 )
 def test_extreme_magnitudes_give_the_right_answer_or_an_error(
-    subject, model, seed, scale, query_scale, weight, weight_spread, alpha, outcome
+    subject, model, seed, scale, query_scale, weight, weight_spread, alpha, is_safe
 ):
-    X, y = generate(model, 9, 3, 3, seed)
-    queries = X[:2].copy()
-    if model != "CategoricalNB":
-        X, queries = X * 10.0**scale, queries * 10.0**query_scale
+    """An error is right only where ACC-4 allows one."""
+    own, (X, y) = MODELS[model], generate(model, 9, 3, 3, seed)
+    scale, query_scale = (0, 0) if "codes" in own.traits else (scale, query_scale)
+    X, queries = X * 10.0**scale, X[:2] * 10.0**query_scale
     exponents = weight + np.random.default_rng(seed).uniform(-1, 1, 9) * weight_spread
     weights = 10.0 ** np.clip(exponents, -305, 305)
-    parameters = {} if model == "GaussianNB" else {"alpha": 10.0**alpha}
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            proba = subject.make(model, **parameters).fit(X, y, weights).predict_proba(queries)
-        except ValueError:
-            assert outcome == "either", "an input well inside float64's range was refused"
-            return
-    digits = 150 + 2 * max(0, query_scale, query_scale - scale) * (model != "CategoricalNB")
-    joint, truth = exact.posteriors(model, X, y, weights, queries, digits, **parameters)
-    np.testing.assert_allclose(proba.sum(axis=1), 1, rtol=0, atol=1e-6)
-    # Float64 cannot resolve a close call between scores that are this large.
-    blur = 1e-13 * (abs(joint).min(axis=1) + (model != "GaussianNB") * 1e3 * queries.sum(axis=1))
+    parameters = {"alpha": 10.0**alpha} if "counts" in own.traits else {}
+    span = (
+        2 * (abs(scale) + abs(query_scale)) + abs(exponents).max() + abs(alpha) * bool(parameters)
+    )
+    is_lopsided = bool(parameters) and exponents.max() - max(alpha, exponents.min()) > 20
+    try:
+        proba = subject.make(model, **parameters).fit(X, y, weights).predict_proba(queries)
+    except ValueError as error:
+        if is_safe or (span < 250 and not is_lopsided):
+            pytest.fail(f"an input well inside float64's range was refused: {error}")
+        return
+    digits = 150 + 2 * max(0, query_scale, query_scale - scale)
+    joint, truth = exact.posteriors(own.exact_score, X, y, weights, queries, digits, **parameters)
+    require_within("the rows' sums", proba.sum(axis=1, dtype=float), np.ones(2), ROW_SUM)
+    # ACC-1 exempts a close call between scores so large that float64 cannot resolve it.
+    blur = 1e-13 * (abs(joint).min(axis=1) + ("counts" in own.traits) * 1e3 * queries.sum(axis=1))
     lead = np.diff(np.sort(joint))[:, -1]
-    resolvable = (blur < 1e-5) | (lead > 20 + 2 * blur)
-    np.testing.assert_allclose(proba[resolvable], truth[resolvable], rtol=0, atol=1e-4)
+    resolvable = (blur < PROMISE / 10) | (lead > 20 + 2 * blur)
+    require_within("predict_proba", proba[resolvable], truth[resolvable], PROMISE)

@@ -5,10 +5,16 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from conformance.harness.comparison import compare, expect, observe
-from conformance.harness.data import generate
-from conformance.harness.judging import tolerances_for
-from conformance.harness.tolerances import Bounded
+from conformance.arithmetic.bounds import Bounded
+from conformance.judging.comparison import (
+    compare,
+    observe,
+    require,
+    require_within,
+)
+from conformance.judging.expectations import expect, tolerances_for
+from conformance.matrix.datasets import generate
+from conformance.matrix.seeding import seeded
 
 # rows, features, classes, seed
 shapes = st.tuples(st.integers(12, 80), st.integers(1, 40), st.integers(2, 4), st.integers(0, 999))
@@ -20,13 +26,14 @@ def require_alike(subject, model, X, y, first, second):
     yardstick = {
         name: Bounded(value, expected.quantities[name].bound)
         for name, value in observe(first, expected, X).items()
+        if isinstance(value, np.ndarray)
     }
-    measurements = compare(observe(second, expected, X), expected, "the other way", yardstick)
-    assert not [str(measurement) for measurement in measurements if not measurement.passed]
+    require(compare(observe(second, expected, X), expected, yardstick))
 
 
 @pytest.mark.clause("TRAIN-2")
 @example(shape=(12, 3, 2, 0), cuts=set(range(1, 12)))
+@seeded
 @given(shape=shapes, cuts=st.sets(st.integers(1, 11)))
 def test_batching_does_not_matter(subject, model, shape, cuts):
     X, y = generate(model, *shape)
@@ -37,6 +44,7 @@ def test_batching_does_not_matter(subject, model, shape, cuts):
 
 
 @pytest.mark.clause("TRAIN-6")
+@seeded
 @given(shape=shapes)
 def test_row_order_does_not_matter(subject, model, shape):
     X, y = generate(model, *shape)
@@ -47,6 +55,7 @@ def test_row_order_does_not_matter(subject, model, shape):
 
 @pytest.mark.clause("TRAIN-1")
 @example(shape=(12, 3, 2, 0))
+@seeded
 @given(shape=shapes)
 def test_weight_two_is_a_repeated_row(subject, model, shape):
     X, y = generate(model, *shape)
@@ -57,6 +66,7 @@ def test_weight_two_is_a_repeated_row(subject, model, shape):
 
 
 @pytest.mark.clause("TRAIN-6")
+@seeded
 @given(shape=shapes, names=st.permutations([-7, 0, 12, 500]))
 def test_relabelling_only_moves_the_columns(subject, model, shape, names):
     X, y = generate(model, *shape)
@@ -65,4 +75,4 @@ def test_relabelling_only_moves_the_columns(subject, model, shape, names):
     assert renamed.classes_.tolist() == sorted(names)
     moved = subject.make(model).fit(X, y).predict_proba(X)[:, names.argsort()]
     bound = tolerances_for(subject, model, X, names[y]).predictions(X)["predict_proba"].bound
-    assert np.all(abs(renamed.predict_proba(X) - moved) <= 2 * bound)
+    require_within("predict_proba", renamed.predict_proba(X), moved, 2 * bound)

@@ -1,6 +1,6 @@
 """Bad input gets an error that names the cause."""
 
-import warnings
+import contextlib
 
 import numpy as np
 import pandas as pd
@@ -8,11 +8,8 @@ import polars as pl
 import pytest
 from scipy import sparse
 
-from conformance.harness.data import sample
-from conformance.harness.isolation import isolated
-from conformance.harness.spec import DISCRETE, TEXT
-
-pytestmark = [pytest.mark.once, pytest.mark.filterwarnings("ignore")]
+from conformance.matrix.datasets import sample
+from conformance.models import MODELS, having
 
 
 def require_refused(estimator, clean, y, bad, message, at_prediction=True):
@@ -66,20 +63,13 @@ def test_missing_value_is_located(subject, model, form):
 
 @pytest.mark.clause("ERR-2")
 @pytest.mark.parametrize(
-    ("model", "value"),
-    [
-        *((model, -1) for model in DISCRETE),
-        ("MultinomialNB", -1e-60),
-        ("BernoulliNB", 2),
-        ("BernoulliNB", 0.5),
-        ("CategoricalNB", 0.5),
-    ],
+    ("model", "value"), [(name, value) for name, own in MODELS.items() for value in own.bad_values]
 )
 def test_values_outside_the_models_domain(subject, model, value):
     X, y = sample(model)
     X = np.minimum(X, 1)
-    estimator = subject.make(model, **({"binarize": None} if model == "BernoulliNB" else {}))
-    is_query_refused = model not in ("MultinomialNB", "ComplementNB")
+    estimator = subject.make(model, **MODELS[model].bad_value_parameters)
+    is_query_refused = "magnitudes" not in MODELS[model].traits
     for column in (0, 10):
         bad = spoiled(X, value, column=column)
         for layout in [np.asarray] if subject.is_reference else [np.asarray, sparse.csr_array]:
@@ -115,16 +105,22 @@ def test_unusable_labels(subject, model, kind):
         subject.make(model).fit([[0], [1]], BAD_LABELS[kind])
 
 
-BAD_WEIGHTS = {"negative": [2, -1], "nan": [1, np.nan], "inf": [1, np.inf], "too_many": [1, 1, 1]}
+BAD_WEIGHTS = {
+    "negative": [2, 3, -1],  # its class's total is still positive
+    "nan": [1, 1, np.nan],
+    "inf": [1, 1, np.inf],
+    "too_many": [1, 1, 1, 1],
+    "too_few": [1, 1],
+}
 
 
 @pytest.mark.clause("ERR-4")
 @pytest.mark.parametrize("kind", BAD_WEIGHTS)
 def test_bad_weights(subject, model, kind):
     with pytest.raises(ValueError, match="weight"):
-        subject.make(model).fit([[0], [1]], [0, 1], BAD_WEIGHTS[kind])
+        subject.make(model).fit([[0], [1], [1]], [0, 1, 1], BAD_WEIGHTS[kind])
     with pytest.raises(ValueError, match="weight"):
-        subject.make(model).partial_fit([[0], [1]], [0, 1], [0, 1], BAD_WEIGHTS[kind])
+        subject.make(model).partial_fit([[0], [1], [1]], [0, 1, 1], [0, 1], BAD_WEIGHTS[kind])
 
 
 BAD_PRIORS = {
@@ -140,7 +136,7 @@ BAD_PRIORS = {
 @pytest.mark.clause("ERR-5")
 @pytest.mark.parametrize("kind", BAD_PRIORS)
 def test_bad_priors(subject, model, kind):
-    name = "priors" if model == "GaussianNB" else "class_prior"
+    name = MODELS[model].priors
     with pytest.raises(ValueError, match=r"(?i)prior"):
         subject.make(model, **{name: BAD_PRIORS[kind]}).fit([[0], [1]], [0, 1])
 
@@ -149,21 +145,7 @@ def test_bad_priors(subject, model, kind):
 @pytest.mark.clause("ERR-5")
 @pytest.mark.parametrize(
     ("model", "name", "value"),
-    [
-        ("BernoulliNB", "alpha", np.nan),
-        ("BernoulliNB", "binarize", np.nan),
-        ("BernoulliNB", "binarize", "0.5"),
-        ("MultinomialNB", "alpha", np.inf),
-        ("MultinomialNB", "alpha", "1"),
-        ("MultinomialNB", "alpha", [1, 2]),
-        ("MultinomialNB", "fit_prior", "no"),
-        ("ComplementNB", "norm", "no"),
-        ("CategoricalNB", "alpha", [1]),
-        ("CategoricalNB", "min_categories", 0),
-        ("CategoricalNB", "min_categories", 2.5),
-        ("GaussianNB", "var_smoothing", -1),
-        ("GaussianNB", "priors", [0.5, 0.6]),
-    ],
+    [(model, *bad) for model, own in MODELS.items() for bad in own.bad_parameters],
 )
 def test_bad_parameter_is_named(subject, model, name, value):
     with pytest.raises((ValueError, TypeError), match=name):
@@ -196,7 +178,7 @@ def test_reordered_columns(subject, model):
 
 
 @pytest.mark.estimator
-@pytest.mark.models(*TEXT)
+@pytest.mark.models(*having("linear"))
 @pytest.mark.clause("ERR-9")
 @pytest.mark.parametrize("weight", [1e20, 1e30, 1e279, 1e308, 1e-30])
 def test_sparse_batch_meets_the_limits_of_a_dense_one(subject, model, weight):
@@ -236,44 +218,33 @@ def broken_matrices(X):
     yield from [("coo_array row", coo), ("lil_array data", lil)]
 
 
-def accepted_broken_matrix(subject):
-    warnings.simplefilter("ignore")
+@pytest.mark.slow
+@pytest.mark.isolated
+@pytest.mark.estimator
+@pytest.mark.clause("ERR-7")
+def test_broken_sparse_indices(subject):
     for model in subject.models:
         X, y = sample(model)
         fitted = subject.make(model).fit(X, y)
         for name, matrix in broken_matrices(X):
             calls = [fitted.predict_proba, lambda X, f=fitted, y=y: f.partial_fit(X, y)]
             for call in [*calls, fitted.transform] if hasattr(fitted, "transform") else calls:
-                try:
+                with contextlib.suppress(ValueError):
                     call(matrix)
-                except ValueError:
-                    continue
-                return f"{model} accepted {name}"
-    return None
+                    pytest.fail(f"{model} accepted {name}")
 
 
 @pytest.mark.slow
-@pytest.mark.estimator
-@pytest.mark.clause("ERR-7")
-def test_broken_sparse_indices(subject):
-    assert isolated(accepted_broken_matrix, subject) is None
-
-
-def refusals_of_huge_models(subject):
-    attempts = [
-        ("CategoricalNB", {}, [[0], [10**9]]),
-        ("CategoricalNB", {}, [[0], [1e300]]),
-        ("CategoricalNB", {"min_categories": 10**9}, [[0], [1]]),
-        *((model, {}, sparse.csr_array((2, 10**12))) for model in subject.models),
-    ]
-    for model, parameters, X in attempts:
-        if model in subject.models:
-            with pytest.raises(ValueError, match="limit"):
-                subject.make(model, **parameters).fit(X, [0, 1])
-
-
-@pytest.mark.slow
+@pytest.mark.once
+@pytest.mark.isolated
 @pytest.mark.estimator
 @pytest.mark.clause("ERR-8")
 def test_huge_model_is_refused_under_a_memory_cap(subject):
-    isolated(refusals_of_huge_models, subject)
+    for model in subject.models:
+        attempts = [({}, sparse.csr_array((2, 10**12)))]
+        if "codes" in MODELS[model].traits:
+            attempts += [({}, [[0], [10**9]]), ({}, [[0], [1e300]])]
+            attempts += [({"min_categories": 10**9}, [[0], [1]])]
+        for parameters, X in attempts:
+            with pytest.raises(ValueError, match="limit"):
+                subject.make(model, **parameters).fit(X, [0, 1])

@@ -4,7 +4,6 @@ import copy
 import io
 import pickle
 import threading
-import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import joblib
@@ -15,19 +14,16 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 from scipy import sparse
 
-from conformance.harness.bits import require_same_bits, snapshot
-from conformance.harness.data import sample
-from conformance.harness.judging import require_agreement, tolerances_for
-from conformance.harness.spec import QUANTITIES, TEXT
-from conformance.harness.subjects import MODES
-
-CHANGED = {
-    "BernoulliNB": {"alpha": 9.0, "binarize": 1.0, "fit_prior": False},
-    "MultinomialNB": {"alpha": 9.0, "class_prior": [0.1, 0.1, 0.8]},
-    "ComplementNB": {"alpha": 9.0, "norm": True},
-    "CategoricalNB": {"alpha": 9.0, "min_categories": 7},
-    "GaussianNB": {"var_smoothing": 0.5, "priors": [0.1, 0.1, 0.8]},
-}
+from conformance.adapters.subjects import MODES
+from conformance.judging.bits import require_same_bits, snapshot
+from conformance.judging.comparison import (
+    require_agreement,
+    require_within,
+)
+from conformance.judging.expectations import tolerances_for
+from conformance.matrix.datasets import sample
+from conformance.matrix.seeding import seeded
+from conformance.models import MODELS, having
 
 
 def refused_calls(estimator, X, y):
@@ -68,7 +64,7 @@ def test_refused_call_changes_nothing(subject, model):
 
 
 @pytest.mark.estimator
-@pytest.mark.models(*TEXT)
+@pytest.mark.models(*having("linear"))
 @pytest.mark.clause("STATE-1")
 def test_refused_small_sparse_batch_adds_nothing(subject, model):
     X, y = sample(model, n_features=300)
@@ -83,18 +79,20 @@ def test_refused_small_sparse_batch_adds_nothing(subject, model):
 @pytest.mark.clause("STATE-2")
 def test_new_parameters_wait_for_the_next_training_call(subject, model):
     X, y = sample(model)
-    changed = subject.make(model).fit(X, y).set_params(**CHANGED[model])
+    changed = subject.make(model).fit(X, y).set_params(**MODELS[model].changed)
     untouched = snapshot(subject.make(model).fit(X, y), X)
     require_same_bits(snapshot(pickle.loads(pickle.dumps(changed)), X), untouched)
     require_same_bits(snapshot(changed, X), untouched)
-    require_agreement(changed.fit(X, y), tolerances_for(subject, model, X, y, **CHANGED[model]), X)
+    require_agreement(
+        changed.fit(X, y), tolerances_for(subject, model, X, y, **MODELS[model].changed), X
+    )
 
 
 @pytest.mark.estimator
 @pytest.mark.clause("STATE-2")
 def test_writing_into_a_parameter_array_waits_too(subject, model):
     X, y = sample(model)
-    name, priors = "priors" if model == "GaussianNB" else "class_prior", np.array([0.2, 0.3, 0.5])
+    name, priors = MODELS[model].priors, np.array([0.2, 0.3, 0.5])
     first, second = (subject.make(model, **{name: p}).fit(X, y) for p in (priors, priors.copy()))
     priors[:] = 0.5, 0.3, 0.2
     require_same_bits(snapshot(first, X), snapshot(second, X))
@@ -115,7 +113,7 @@ def write_into(estimator, name):
 def test_changing_a_fitted_attribute_is_never_ignored(subject, model, change):
     X, y = sample(model)
     unused = {"epsilon_", "n_features_in_", "n_categories_"}  # reversing these changes nothing
-    for name in sorted({name for name in QUANTITIES[model] if name.endswith("_")} - unused):
+    for name in sorted({name for name in MODELS[model].quantities if name.endswith("_")} - unused):
         fitted = subject.make(model).fit(X, y)
         before = fitted.predict(X), fitted.predict_proba(X)
         try:
@@ -194,7 +192,7 @@ READERS = {
 
 
 @pytest.mark.estimator
-@pytest.mark.models(*TEXT)
+@pytest.mark.models(*having("linear"))
 @pytest.mark.clause("STATE-7")
 @pytest.mark.parametrize(
     "reader",
@@ -220,7 +218,7 @@ def test_readers_see_whole_batches(subject, model, reader):
     assert max(differences) == 0
 
 
-@pytest.mark.models(*TEXT)
+@pytest.mark.models(*having("linear"))
 @pytest.mark.clause("STATE-7")
 def test_counts_that_a_reader_holds_do_not_move(subject, model):
     X, y = sample(model, n_features=300)
@@ -270,7 +268,7 @@ class Life(RuleBasedStateMachine):
 
     @rule(value=st.sampled_from([0.01, 3.0]))
     def change_smoothing(self, value):
-        name = "var_smoothing" if self.model == "GaussianNB" else "alpha"
+        name = MODELS[self.model].smoothing
         setattr(self.estimator, name, value)
         self.parameters = {name: value}
 
@@ -292,7 +290,7 @@ class Life(RuleBasedStateMachine):
     def predicts_as_the_reference_does(self):
         # No attribute is read here, since reading may change how the next batch is added.
         proba, bound = self.tolerances().predictions(self.X)["predict_proba"]
-        assert np.all(abs(self.estimator.predict_proba(self.X) - proba) <= bound)
+        require_within("predict_proba", self.estimator.predict_proba(self.X), proba, bound)
         assert getattr(self.estimator, "numeric_mode_", None) == self.mode
 
     def tolerances(self):
@@ -303,6 +301,5 @@ class Life(RuleBasedStateMachine):
 @pytest.mark.once
 @pytest.mark.clause("STATE-1", "STATE-2", "STATE-4", "TRAIN-2")
 def test_any_sequence_of_calls_follows_the_reference(subject, model):
-    quick = settings(max_examples=10, stateful_step_count=20)
-    with warnings.catch_warnings(action="ignore"):
-        run_state_machine_as_test(lambda: Life(subject, model), settings=quick)
+    quick = settings(seeded, max_examples=10, stateful_step_count=20)
+    run_state_machine_as_test(lambda: Life(subject, model), settings=quick)

@@ -3,21 +3,27 @@
 import numpy as np
 import pytest
 
-from conformance.harness.bits import require_same_bits, snapshot
-from conformance.harness.data import sample
-from conformance.harness.judging import require_agreement, tolerances_for
+from conformance.judging.bits import require_same_bits, snapshot
+from conformance.judging.comparison import (
+    require_agreement,
+    require_within,
+)
+from conformance.judging.expectations import tolerances_for
+from conformance.matrix.datasets import sample
+from conformance.models import MODELS
 
 
 @pytest.mark.clause("TRAIN-3")
 def test_classes_are_declared_once(subject, model):
     X, y = sample(model)
-    with pytest.raises(ValueError, match="classes"):
+    with pytest.raises(ValueError):  # noqa: PT011 (the documented interface gives no message)
         subject.make(model).partial_fit(X, y)
     estimator = subject.make(model).partial_fit(X, y, classes=[2, 0, 1])
     estimator.partial_fit(X, y).partial_fit(X, y, classes=[0, 1, 2])
     assert estimator.class_count_.sum() == 3 * len(y)
-    with pytest.raises(ValueError, match="classes"):
-        estimator.partial_fit(X, y, classes=[0, 1, 2, 3])
+    for changed in ([0, 1, 2, 3], [0, 1, 3], [0, 1]):
+        with pytest.raises(ValueError):  # noqa: PT011
+            estimator.partial_fit(X[y < 2], y[y < 2], classes=changed)
 
 
 @pytest.mark.clause("TRAIN-4")
@@ -26,7 +32,9 @@ def test_fit_starts_afresh_and_returns_the_estimator(subject, model):
     used = subject.make(model)
     assert used.partial_fit(X[:, :4] + 3, y + 5, [5, 6, 7, 8]) is used
     assert used.fit(X, y) is used
-    require_same_bits(snapshot(used, X), snapshot(subject.make(model).fit(X, y), X))
+    fresh = snapshot(subject.make(model).fit(X, y), X)
+    require_same_bits(snapshot(used, X), fresh)
+    require_same_bits(snapshot(used.fit(X, y), X), fresh)  # where the old counts would still fit
 
 
 @pytest.mark.clause("TRAIN-2")
@@ -70,9 +78,9 @@ def test_single_rows_count_after_a_weight_of_2_to_the_24(subject, model):
     for _ in range(3):
         estimator.partial_fit(X, [0])
     assert estimator.class_count_.tolist() == [2**24 + 3, 0]
-    if model == "CategoricalNB":
+    if "category_count_" in MODELS[model].quantities:
         assert estimator.category_count_[0][0].tolist() == [0, 2**24 + 3]
-    elif model != "GaussianNB":
+    elif "feature_count_" in MODELS[model].quantities:
         assert estimator.feature_count_[0].tolist() == [2**24 + 3] * 2
 
 
@@ -92,5 +100,5 @@ def test_2_to_the_24_plus_3_rows_count_exactly(subject, model):
 def test_two_million_float32_rows_near_10000_keep_their_variance(subject, model):
     X = (10_000 + np.random.default_rng(0).normal(size=(2_000_000, 2))).astype(np.float32)
     fitted = subject.make(model, var_smoothing=0).fit(X, np.zeros(len(X), int))
-    np.testing.assert_allclose(fitted.var_[0], (X - 10_000).var(axis=0, dtype=float), rtol=1e-9)
-    np.testing.assert_allclose(fitted.var_, 1, rtol=0.005)
+    variance = (X - 10_000).var(axis=0, dtype=float)
+    require_within("var_", fitted.var_[0], variance, 1e-9 * variance)

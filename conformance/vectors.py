@@ -11,30 +11,22 @@ from typing import Any
 
 import numpy as np
 
-from conformance.harness.cases import Case, cases
-from conformance.harness.judging import expectation
-from conformance.harness.spec import MODELS, QUANTITIES
-from conformance.harness.subjects import Subject
+from conformance.adapters.command import plain
+from conformance.adapters.subjects import Subject
+from conformance.judging.attribution import expectation
+from conformance.matrix import subsets
+from conformance.matrix.cases import Case, cases
+from conformance.models import MODELS
+from conformance.specification import FULL, PROFILES
 
 FORMAT = 1
 
 
-def plain(value: Any) -> Any:
-    """Nested lists, with minus infinity as a string since JSON has no such number."""
-    if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
-    array = np.asarray(value)
-    if array.dtype.kind == "f" and np.isneginf(array).any():
-        return np.where(np.isneginf(array), "-Infinity", array.astype(object)).tolist()
-    return array.tolist()
-
-
-def vector(case: Case, precision: str) -> dict[str, Any]:
-    X, y, queries, labels = case.data
-    expected = expectation(Subject("", precision), case)
+def vector(case: Case, precision: str, profile: str) -> dict[str, Any]:
+    expected = expectation(Subject("", precision, strict=profile == FULL), case)
     quantities = {
         name: {
-            "clause": QUANTITIES[case.model][name],
+            "clause": MODELS[case.model].quantities[name].clause,
             "value": value,
             "bound": np.broadcast_to(bound, np.shape(value)),
         }
@@ -42,43 +34,35 @@ def vector(case: Case, precision: str) -> dict[str, Any]:
     }
     proba = expected.quantities["predict_proba"].value
     allowed = proba.max(axis=1, keepdims=True) - proba <= expected.label_slack
-    inputs = {"X": X, "y": y, "sample_weight": case.weights, "parameters": case.parameters}
-    return {
-        "id": case.id,
-        "estimator": case.model,
-        **plain(inputs | {"queries": queries, "query_labels": labels, "expected": quantities}),
-        "batches": case.batches and [rows.tolist() for rows in case.batches],
-        "allowed_labels": [np.flatnonzero(row).tolist() for row in allowed],
-    }
+    labels = [np.flatnonzero(row) for row in allowed]
+    content: dict[str, Any] = plain(
+        case.inputs() | {"expected": quantities, "allowed_labels": labels}
+    )
+    return content
 
 
-def representative(model: str) -> list[Case]:
-    """A few cases in which every data set and every value of every axis occurs."""
-    remaining, covered = [case for case in cases(model) if case.choices], set[Any]()
-    chosen: list[Case] = []
-    while True:
-        best = max(remaining, key=lambda case: len({case.dataset, *case.choices} - covered))
-        if {best.dataset, *best.choices} <= covered:
-            return chosen
-        chosen.append(best)
-        covered |= {best.dataset, *best.choices}
+def _usual(model: str, profile: str) -> list[Case]:
+    return [*subsets.plain(model), *subsets.representative(model, profile)]
 
 
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m conformance.vectors", description=__doc__)
     parser.add_argument("output", type=Path)
     parser.add_argument("--precision", choices=["float32", "float64"], default="float32")
-    parser.add_argument("--cases", metavar="GLOB", help="by default, a few that cover every axis")
+    parser.add_argument(
+        "--cases", metavar="GLOB", help="by default, plain ones and a few that cover every axis"
+    )
+    parser.add_argument("--profile", choices=PROFILES, default=FULL, help="its cases and bounds")
     options = parser.parse_args(arguments)
     chosen = [
         case
         for model in MODELS
-        for case in (cases(model) if options.cases else representative(model))
-        if fnmatchcase(case.id, options.cases or "*")
+        for case in (cases(model) if options.cases else _usual(model, options.profile))
+        if fnmatchcase(case.id, options.cases or "*") and options.profile in case.profiles
     ]
     if not chosen:
         parser.error(f"no case matches {options.cases!r}")
-    vectors = [vector(case, options.precision) for case in chosen]
+    vectors = [vector(case, options.precision, options.profile) for case in chosen]
     content = {"format": FORMAT, "precision": options.precision, "vectors": vectors}
     options.output.parent.mkdir(parents=True, exist_ok=True)
     options.output.write_text(json.dumps(content, allow_nan=False), encoding="utf-8")

@@ -6,12 +6,12 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from conformance.judging.deviations import read_deviations
+from conformance.plugin.options import is_whole_suite
 
 import reference
 from conformance import find_case, vectors
-from conformance.harness.deviations import read_deviations
-from conformance.harness.options import is_whole_suite
-from conformance.harness.spec import SUITE
+from conformance.specification import SUITE
 
 WRONG = """
 from reference import multinomial

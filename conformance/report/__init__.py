@@ -10,9 +10,8 @@ from typing import Any
 
 import jinja2
 
-from conformance.report import formatting, tables
-
-FORMAT = 1
+from conformance.report import formatting, tables, wording
+from conformance.results.formats import current
 
 
 @dataclass(frozen=True, repr=False)
@@ -24,14 +23,13 @@ class Report:
     Attributes
     ----------
     result : dict
-        The JSON result, from which every view is made.
+        The JSON result, from which every view is made. One of an earlier format is upgraded.
     """
 
     result: dict[str, Any]
 
     def __post_init__(self) -> None:
-        if self.result.get("format") != FORMAT:
-            raise ValueError(f"The result has format {self.result.get('format')}, not {FORMAT}.")
+        object.__setattr__(self, "result", current(self.result))
 
     @property
     def passed(self) -> bool:
@@ -60,15 +58,12 @@ class Report:
             file.write_text(text, encoding="utf-8", errors="backslashreplace")
         return path
 
+    def summary(self) -> str:
+        """Short Markdown without pictures, for the page of a CI job."""
+        return self._render("summary.md.jinja")
+
     def __repr__(self) -> str:
-        lines = [tables.headline(self.result)]
-        for subject in self.result["subjects"]:
-            counts = ", ".join(f"{subject[o]} {o}" for o in tables.OUTCOMES if subject[o])
-            lines.append(f"{subject['name']}: {subject['verdict']} ({counts or 'nothing ran'})")
-        for entry in self.result["deviations"]:
-            if entry["stale"]:
-                lines.append(f"Stale deviation {entry['id']}: it matches no test that fails.")
-        return "\n".join(lines)
+        return "\n".join(wording.terminal(self.result))
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles apart from the notebook's.
@@ -95,7 +90,7 @@ class Report:
         )
         environment.filters.update(formatting.FILTERS)
         return environment.get_template(template).render(
-            result=self.result, tables=tables, **context
+            result=self.result, tables=tables, wording=wording, **context
         )
 
 

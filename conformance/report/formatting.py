@@ -5,12 +5,14 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from markupsafe import Markup, escape
 from tabulate import tabulate
 
 
 class Cell(NamedTuple):
     text: str
     style: str = ""  # "code", "number", or a verdict: "good", "warn", "bad"
+    detail: str = ""  # in small print
 
 
 class Table(NamedTuple):
@@ -45,16 +47,22 @@ def markdown_block(text: str) -> str:
 
 
 def markdown_table(table: Table) -> str:
-    def cell(text: str, style: str) -> str:
+    def cell(text: str, style: str, detail: str) -> str:
+        shown = f"**{markdown_text(text)}**" if style == "bad" else markdown_text(text)
         if style == "code" and "|" not in text:  # in a table, a pipe ends even a code span
-            return markdown_code(text)
-        return f"**{markdown_text(text)}**" if style == "bad" else markdown_text(text)
+            shown = markdown_code(text)
+        return f"{shown} ({markdown_text(detail)})" if detail else shown
 
     rows = [[cell(*each) for each in row] for row in table.rows]
     text = tabulate(
         rows, [markdown_text(h) for h in table.headers], "github", disable_numparse=True
     )
     return re.sub("-{4,}", "---", re.sub(" {2,}", " ", text))  # padding would triple the file
+
+
+def html_code_spans(text: str) -> Markup:
+    """A clause's text, whose only Markdown is code."""
+    return Markup(re.sub("`(.+?)`", r"<code>\1</code>", escape(text)))
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
@@ -64,4 +72,5 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "block": markdown_block,
     "table": markdown_table,
     "url": quote,
+    "code_spans": html_code_spans,
 }

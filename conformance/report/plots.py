@@ -6,8 +6,9 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from conformance.harness.cases import AXES, BATCHING, WEIGHTS
-from conformance.harness.ledger import NOT_FINITE
+from conformance.matrix.cases import axes as axes_of
+from conformance.models import MODELS
+from conformance.results.formats import NOT_FINITE
 
 INK = "#7d8590"
 MARKS = [("#8b8b8b", "s"), ("#2f81f7", "o"), ("#1fa97a", "^"), ("#e0822c", "D"), ("#c45fd0", "v")]
@@ -36,8 +37,13 @@ def pictures(result: dict[str, Any]) -> dict[str, str]:
             found["Every quantity: error against bound"] = _scatter(result["quantities"], names)
         for axis in PLOTTED_AXES:
             if rows := [row for row in result["axes"] if row["axis"] == axis]:
-                found[f"Probabilities by {axis}"] = _across(axis, rows, names)
+                found[f"Worst probability error by {axis}"] = _across(axis, rows, names)
     return found
+
+
+def _is_drawn(row: dict[str, Any]) -> bool:
+    """A change in ranking is no rounding error, and float32 is not held to its bound."""
+    return bool(row["largest_error"] and row["bound"] is not None and row["quantity"] != "ranking")
 
 
 def _shown(value: float) -> float:
@@ -58,9 +64,9 @@ def _scatter(rows: list[dict[str, Any]], names: list[str]) -> str:
     axes.xaxis.set_major_formatter("{x:.0e}")
     axes.locator_params(numticks=6)
     for i, name in enumerate(names):
-        own = [row for row in rows if row["subject"] == name and row["error"]]
+        own = [row for row in rows if row["subject"] == name and _is_drawn(row)]
         colour, marker = MARKS[i % len(MARKS)]
-        points = [[_shown(row[key]) for row in own] for key in ("bound", "error")]
+        points = [[_shown(row[key]) for row in own] for key in ("bound", "largest_error")]
         axes.plot(*points, marker, color=colour, markersize=3.5, alpha=0.7, label=name)
     axes.plot([FLOOR, 1e6], [FLOOR, 1e6], "--", color=INK, linewidth=1)
     axes.set(xlabel="bound (below the line passes)", ylabel="error")
@@ -69,19 +75,20 @@ def _scatter(rows: list[dict[str, Any]], names: list[str]) -> str:
 
 
 def _across(axis: str, rows: list[dict[str, Any]], names: list[str]) -> str:
-    crossed: list[dict[str, Any]] = [*AXES.values(), {"weights": WEIGHTS, "batching": BATCHING}]
-    values = list(dict.fromkeys(value for axes in crossed for value in axes.get(axis, ())))
+    values = list(dict.fromkeys(value for m in MODELS for value in axes_of(m).get(axis, ())))
+    values = [value for value in values if any(row["value"] == value for row in rows)]
     axes = _new_axes()
     for i, name in enumerate(names):
-        own = [row for row in rows if row["subject"] == name]
+        own = [row for row in rows if row["subject"] == name and row["cases"]]
         x = [values.index(row["value"]) + (i - (len(names) - 1) / 2) * 0.15 for row in own]
-        errors, bounds = ([_shown(row[key]) for row in own] for key in ("error", "bound"))
+        errors = [_shown(row["largest_error"]) for row in own]
+        bounds = [_shown(row["bound"] or row["largest_error"]) for row in own]
         colour, marker = MARKS[i % len(MARKS)]
         axes.vlines(x, errors, bounds, color=colour, linewidth=1, alpha=0.6)
         axes.plot(x, bounds, "_", color=colour, markersize=7)
         axes.plot(x, errors, marker, color=colour, markersize=4)
     axes.set_xticks(range(len(values)), [value.replace("_", "\n") for value in values])
-    axes.set(xlabel=axis, ylabel="error (mark) and its bound (bar)")
+    axes.set(xlabel=axis, ylabel="worst error in a probability, and its bound")
     return _svg(axes)
 
 

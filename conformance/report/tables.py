@@ -1,19 +1,15 @@
 """The report's tables, built once for both Markdown and HTML."""
 
-from typing import Any
-
 from conformance.report.formatting import Cell, Table, number
+from conformance.report.wording import OUTCOMES, identity
+from conformance.results.formats import Result, Row
+from conformance.specification import DOCUMENTED, FULL, MATHS
 
-Result = dict[str, Any]
-OUTCOMES = ("passed", "failed", "deviating", "unsupported")
-
-
-def headline(result: Result) -> str:
-    if result["failed"]:
-        return "FAILED" + ("." if result["complete"] else ", in a partial run.")
-    if not result["complete"]:
-        return "PARTIAL RUN: nothing failed, but not every test ran."
-    return "PASSED: a complete run in which nothing failed."
+PROFILE_TITLES = {
+    MATHS: "The maths",
+    DOCUMENTED: "The documented interface",
+    FULL: "With our additions",
+}
 
 
 def verdict_style(verdict: str) -> str:
@@ -23,42 +19,101 @@ def verdict_style(verdict: str) -> str:
 
 
 def _count(n: int) -> Cell:
-    return Cell(f"{n:,}", "number")
+    return Cell(f"{n:,}" if n else "", "number")
 
 
-def _labels(rows: list[Result]) -> str:
+def _number(value: float | None) -> Cell:
+    return Cell("" if value is None else number(value), "number")
+
+
+def _labels(rows: list[Row]) -> str:
     total = sum(row["labels"] for row in rows)
     return f"{sum(row['same_labels'] for row in rows):,} of {total:,}" if total else ""
 
 
-def key_figures(result: Result, subject: str) -> tuple[str, str]:
-    """A subject's worst probability error and its label agreement, against the reference."""
-    rows = [
-        r for r in result["quantities"] if (r["subject"], r["against"]) == (subject, "reference")
+def _rows(result: Result, **wanted: str) -> list[Row]:
+    return [row for row in result["quantities"] if wanted.items() <= row.items()]
+
+
+def _largest(rows: list[Row], quantity: str) -> Cell:
+    errors = (row["largest_error"] for row in rows if row["quantity"] == quantity and row["cases"])
+    return _number(max(errors, default=None))
+
+
+def distances(result: Result) -> Table:
+    """How far each numeric mode is from scikit-learn, by model. Modes lie side by side."""
+    compared = [
+        s for s in result["subjects"] if _rows(result, subject=s["name"], against="scikit-learn")
     ]
-    errors = [row["largest_error"] for row in rows if row["quantity"] == "predict_proba"]
-    return number(max(errors)) if errors else "", _labels(rows)
+    shown = [subject["name"] for subject in compared if subject["mode"]] or [
+        s["name"] for s in compared
+    ]
+    rows = []
+    for model in sorted({row["model"] for row in _rows(result, against="scikit-learn")}):
+        for i, name in enumerate(shown):
+            own = _rows(result, subject=name, model=model, against="scikit-learn")
+            ours = _rows(result, subject=name, model=model, against="reference")
+            cases = sum(row["cases"] for row in own if row["quantity"] == "predict_proba")
+            cells = (
+                _largest(own, "predict_proba"),
+                Cell(_labels(own), "number"),
+                _largest(ours, "ranking"),
+            )
+            rows.append([Cell(model * (i == 0)), Cell(name, "code"), _count(cases), *cells])
+    headers = ["Model", "Implementation", "Cases", "Largest difference in a probability"]
+    return Table([*headers, "Same label", "Largest change in an AUC"], rows)
+
+
+def _clauses_held(result: Result, subject: str, profile: str) -> str:
+    found = [own for c in result["clauses"] if (own := c["profiles"].get(profile, {}).get(subject))]
+    met = sum("passed" in own and not own.keys() & {"failed", "deviating"} for own in found)
+    return f"{met} of {len(found)} clauses met" if found else ""
 
 
 def verdicts(result: Result) -> Table:
-    headers = ["Implementation", "Precision", "Verdict", *map(str.capitalize, OUTCOMES)]
+    """One column a profile, so that declining an addition does not read as wrong maths."""
+    profiles = [p for p in PROFILE_TITLES if any(p in s["profiles"] for s in result["subjects"])]
+
+    def cell(subject: Row, profile: str) -> Cell:
+        verdict = subject["profiles"][profile]["verdict"]
+        return Cell(
+            verdict, verdict_style(verdict), _clauses_held(result, subject["name"], profile)
+        )
+
     rows = [
         [
-            Cell(f"{subject['name']} {subject['version'] or ''}", "code"),
-            Cell(subject["precision"]),
-            Cell(subject["verdict"], verdict_style(subject["verdict"])),
-            *(_count(subject[outcome]) for outcome in OUTCOMES),
-            *(Cell(figure, "number") for figure in key_figures(result, subject["name"])),
+            Cell(subject["name"], "code", identity(subject)),
+            *(
+                [cell(subject, p) for p in profiles]
+                or [Cell(subject["verdict"], verdict_style(subject["verdict"]))]
+            ),
+            _largest(_rows(result, subject=subject["name"], against="reference"), "predict_proba"),
         ]
         for subject in result["subjects"]
     ]
-    return Table([*headers, "Worst probability error", "Same label"], rows)
+    titles = [PROFILE_TITLES[profile] for profile in profiles] or ["Verdict"]
+    return Table(["Implementation", *titles, "Worst probability error"], rows)
+
+
+def outcomes(result: Result) -> Table:
+    rows = [
+        [Cell(subject["name"], "code"), Cell(profile), *(_count(counts[o]) for o in OUTCOMES)]
+        for subject in result["subjects"]
+        for profile, counts in subject["profiles"].items()
+    ]
+    return Table(["Implementation", "Profile", *map(str.capitalize, OUTCOMES)], rows)
 
 
 def comparisons(result: Result) -> list[tuple[str, str, Table]]:
     """(subject, what it is compared with, its table), in the order of the verdicts."""
-    headers = ["Model", "Quantity", "Cases", "Deviating", "Worst error", "Worst ULPs"]
-    headers += ["Error", "Bound", "Ratio", "Same label", "Case with the worst ratio"]
+    headers = ["Model", "Quantity", "Cases", "Worst error", "In ULPs", "Its bound", "Worst ratio"]
+    headers += [
+        "Inconclusive",
+        "Excused",
+        "Worst excused",
+        "Same label",
+        "Case with the worst error",
+    ]
     found = []
     for subject in result["subjects"]:
         for against in ("reference", "scikit-learn"):
@@ -67,17 +122,17 @@ def comparisons(result: Result) -> list[tuple[str, str, Table]]:
                     Cell(row["model"].removesuffix("NB")),
                     Cell(row["quantity"], "code"),
                     _count(row["cases"]),
-                    Cell(f"{row['deviating']:,}" if row["deviating"] else "", "number"),
-                    *(
-                        Cell(number(row[key]) if row["cases"] else "", "number")
-                        for key in ("largest_error", "largest_ulps", "error", "bound")
-                    ),
+                    _number(row["largest_error"] if row["cases"] else None),
+                    _number(row["ulps"]),
+                    _number(row["bound"]),
                     Cell(number(row["ratio"]), "number" if row["ratio"] <= 1 else "bad"),
+                    _count(row["inconclusive"]),
+                    _count(row["deviating"]),
+                    _number(row["excused_error"]),
                     Cell(_labels([row]), "number"),
-                    Cell(row["case"].removeprefix(row["model"] + "-") * bool(row["ratio"]), "code"),
+                    Cell(row["case"].removeprefix(row["model"] + "-"), "code"),
                 ]
-                for row in result["quantities"]
-                if (row["subject"], row["against"]) == (subject["name"], against)
+                for row in _rows(result, subject=subject["name"], against=against)
             ]
             if rows:
                 found.append((subject["name"], against, Table(headers, rows)))
@@ -86,21 +141,25 @@ def comparisons(result: Result) -> list[tuple[str, str, Table]]:
 
 def coverage(result: Result) -> Table:
     def cell(counts: dict[str, int]) -> Cell:
-        text = ", ".join(f"{n:,} {outcome}" for outcome, n in counts.items())
-        if "failed" in counts or "deviating" in counts:
+        text = ", ".join(
+            f"{counts[outcome]:,} {outcome}" for outcome in OUTCOMES if outcome in counts
+        )
+        if counts.keys() & {"failed", "deviating", "inconclusive"}:
             return Cell(text, "bad" if "failed" in counts else "warn")
         return Cell(text, "good" if "passed" in counts else "")
 
     names = [subject["name"] for subject in result["subjects"]]
+    names += [""] * any("" in clause["tests"] for clause in result["clauses"])
     rows = [
         [
             Cell(clause["id"], "code"),
             Cell(clause["origin"]),
-            *(cell(clause["tests"].get(name, {})) for name in [*names, ""]),
+            *(cell(clause["tests"].get(name, {})) for name in names),
         ]
         for clause in result["clauses"]
+        if clause["tests"]
     ]
-    return Table(["Clause", "Origin", *names, "The suite itself"], rows)
+    return Table(["Clause", "Origin", *(name or "The suite itself" for name in names)], rows)
 
 
 def clauses_tested(result: Result) -> int:
@@ -114,12 +173,24 @@ def deviations(result: Result) -> list[tuple[str, Table]]:
     """(implementation, its table)."""
     tables: dict[str, Table] = {}
     for entry in result["deviations"]:
-        table = tables.setdefault(
-            entry["implementation"], Table(["Clauses", "Tests", "Reason"], [])
+        headers = ["Clauses", "Departs from", "Tests", "Worst excused error", "Reason"]
+        table = tables.setdefault(entry["implementation"], Table(headers, []))
+        used = [cause for cause in result["causes"] if cause["deviation"] == entry["id"]]
+        least = next((p for p in PROFILE_TITLES if any(p in c["profiles"] for c in used)), "")
+        errors = ", ".join(f"{number(error)} in {c}" for c, error in entry["errors"].items())
+        table.rows.append(
+            [
+                Cell(", ".join(entry["clauses"] or entry["cases"])),
+                Cell(
+                    {FULL: "an addition", DOCUMENTED: "the interface", MATHS: "the maths", "": ""}[
+                        least
+                    ]
+                ),
+                Cell("stale", "bad") if entry["stale"] else _count(entry["tests"]),
+                Cell(errors),
+                Cell(entry["reason"]),
+            ]
         )
-        tests = Cell("stale", "bad") if entry["stale"] else _count(entry["tests"])
-        scope = Cell(", ".join(entry["clauses"] or entry["cases"]))
-        table.rows.append([scope, tests, Cell(entry["reason"])])
     return list(tables.items())
 
 
@@ -133,11 +204,11 @@ def faults(result: Result) -> Table:
         ]
         for fault in result["faults"]["faults"]
     ]
-    return Table(["Model", "Fault", "Clauses broken", "First caught by"], rows)
+    return Table(["Model", "Fault", "Caught by its clause", "In"], rows)
 
 
 def fault_score(result: Result) -> str:
     planted = result["faults"]["faults"]
     caught = sum(bool(fault["test"]) for fault in planted)
     control = "passed" if result["faults"]["control_passed"] else "FAILED"
-    return f"{caught} of {len(planted)} planted faults caught; the correct control {control}."
+    return f"{caught} of {len(planted)} planted faults caught; the correct controls {control}."

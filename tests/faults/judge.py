@@ -4,8 +4,9 @@ import contextlib
 import io
 import os
 
-from conformance.__main__ import main as run_suite
 from conformance.harness.spec import SUITE
+
+from conformance.__main__ import main as run_suite
 from tests.faults import maths, plumbing  # noqa: F401
 from tests.faults.planting import CONTROL, FAULTS, VARIABLE
 

@@ -4,10 +4,10 @@ import os
 import types
 
 import numpy as np
+from conformance.harness.spec import MODELS
 from scipy import sparse
 
 import mojolearn
-from conformance.harness.spec import MODELS
 from mojolearn.inputs.matrix import as_matrix
 
 FAULTS = {}

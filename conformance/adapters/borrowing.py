@@ -1,0 +1,85 @@
+"""Run one of the suite's tests in the child, whose environment may lack what the test imports.
+
+The test tools are borrowed from the suite's environment. A missing library is replaced by a
+stand-in while the test's file loads, so that only the tests that really use it are unsupported.
+"""
+
+import importlib
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+from typing import Any, NoReturn
+
+from conformance.adapters import wire
+
+TOOLS = "pytest _pytest py pluggy iniconfig packaging pygments hypothesis sortedcontainers mpmath"
+LIBRARIES = "scipy sklearn joblib pandas polars pyarrow threadpoolctl"
+MEMORY_CAP = 4 << 30
+
+
+class Missing(BaseException):
+    """Not an Exception, so that no test mistakes it for the error that it expects."""
+
+
+class StandIn(ModuleType):
+    """A missing library, or anything in it."""
+
+    def __getattr__(self, name: str) -> "StandIn":
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return StandIn(self.__name__)
+
+    def __call__(self, *arguments: object, **options: object) -> NoReturn:
+        raise Missing(f"{self.__name__.partition('.')[0]}, which is not installed")
+
+
+class Lender:
+    """The last import hook, asked only for what the environment lacks."""
+
+    def __init__(self, folders: Sequence[str]) -> None:
+        self.folders, self.offers_stand_ins = folders, False
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        if name in TOOLS.split():
+            return PathFinder.find_spec(name, self.folders)
+        if self.offers_stand_ins and name.partition(".")[0] in LIBRARIES.split():
+            return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+        return None
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return StandIn(spec.name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        pass
+
+
+def run_test(folders: Sequence[str], call: bytes, caps_memory: bool) -> Any:
+    """What `TestCall.attempt` returns. `folders` is the suite's `sys.path`."""
+    from conformance.adapters.driver import Problem, describe
+
+    lender = next((hook for hook in sys.meta_path if isinstance(hook, Lender)), None)
+    if not lender:
+        sys.meta_path.append(lender := Lender(folders))
+    if caps_memory and sys.platform == "linux":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    try:
+        try:
+            importlib.import_module("pytest")  # first, since it asks which libraries there are
+            lender.offers_stand_ins = True
+            test = wire.decode(call)
+            test.load()
+        except (ImportError, SyntaxError, AttributeError) as error:
+            return Problem("unsupported", f"a test that cannot load there ({describe(error)})")
+        finally:  # the implementation must not take a stand-in for the library
+            lender.offers_stand_ins = False
+            for name in [name for name, each in sys.modules.items() if isinstance(each, StandIn)]:
+                del sys.modules[name]
+        with warnings.catch_warnings(action="ignore"):
+            return test.attempt()
+    except Missing as library:
+        return Problem("unsupported", str(library))

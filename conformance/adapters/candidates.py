@@ -1,0 +1,228 @@
+"""A candidate is a subject as the suite holds it: with its adapter, and what it lacks."""
+
+import importlib
+import math
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from conformance.adapters.adapter import Adapter, InChild, InProcess
+from conformance.adapters.command import ByCommand
+from conformance.adapters.driver import Observed, Problem
+from conformance.adapters.subjects import MODES, Subject
+from conformance.matrix.cases import Case, axes
+from conformance.models import MODELS
+from conformance.models.descriptor import Conventions
+from conformance.oracle import REFERENCE_FILE, reference
+from conformance.specification import MATHS
+
+FEATURES = ("sample_weight", "partial_fit", "sparse")
+OPTIONAL_METHODS = ("predict_log_proba", "predict_joint_log_proba")
+GREETING_KEYS = ("name", "version", "path", "precision", "models", "conventions", "unsupported")
+DEFAULT_TIMEOUT = 120.0
+
+# How Python says "I have no such thing", where any other error says "I tried and failed".
+REFUSALS = ("TypeError", "AttributeError", "NotImplementedError")
+NOT_ON_THIS_MACHINE = (
+    "ImportError",
+    "ModuleNotFoundError",
+    "OSError",
+    "RuntimeError",
+    "NotImplementedError",
+)
+
+
+class Source(NamedTuple):
+    """Where an implementation is, and what the user says of it. One of the first two is set."""
+
+    module_name: str = ""
+    command: str = ""
+    python: str = ""
+    in_process: bool = False
+    timeout: float = DEFAULT_TIMEOUT
+    name: str = ""
+    precision: str = ""
+    conventions: Conventions = {}  # noqa: RUF012
+    unsupported: tuple[str, ...] = ()
+    hashes: Path | None = None
+    deviations: Path | None = None
+
+
+class Lack(NamedTuple):
+    reason: str
+    is_allowed: bool  # declared or optional; otherwise only the maths profile overlooks it
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    implementation: str  # its name, without the mode
+    subject: Subject
+    adapter: Adapter
+    source: Source
+    absent_modes: Mapping[str, str] = field(default_factory=dict)  # with the reasons
+    _lacks: dict[str, dict[str, Lack]] = field(default_factory=dict, init=False)
+
+    @property
+    def name(self) -> str:
+        mode = self.subject.mode
+        return f"{self.implementation}:{mode}" if mode else self.implementation
+
+    def left_out_of(self, test: str) -> str:
+        """A test's name without this candidate's."""
+        return test.replace(f"[{self.name}-", "[", 1).replace(f"[{self.name}]", "", 1)
+
+    def run(self, case: Case, layout: str = "dense", without: Iterable[str] = ()) -> Observed:
+        """Put it through a case, without the parameters of these names."""
+        request = case.inputs()
+        for name in without:
+            request["parameters"].pop(name, None)
+        request["layout"], request["dtype"] = layout, case.dtype(self.subject.precision)
+        request["quantities"] = list(MODELS[case.model].quantities)
+        return self.adapter.run(self.subject.mode, request)
+
+    def lacks(self, model: str) -> dict[str, Lack]:
+        """The parameters, features and quantities that this model of it does not have."""
+        if model not in self._lacks:
+            self._lacks[model] = _probe(self, model)
+        return self._lacks[model]
+
+
+def _probe(candidate: Candidate, model: str) -> dict[str, Lack]:
+    """Only a refusal is a lack. A wrong answer or a crash is left for the cases to report."""
+    own, greeting = MODELS[model], candidate.adapter.greeting
+    offered, options = greeting["models"][model], [*own.defaults, *FEATURES]
+    declared = {*greeting.get("unsupported", ()), *candidate.source.unsupported}
+    declared |= set() if offered is None else set(options) - set(offered)
+    declared |= {"sparse"} if candidate.subject.is_reference else set()
+    lacks = {n: Lack("declared", True) for n in [*options, *own.quantities] if n in declared}
+
+    plain = Case(model, "plain")
+    observed = candidate.run(plain)
+    if "training" in observed:
+        return lacks
+    for name in own.quantities.keys() - observed.keys() - lacks.keys():
+        lacks[name] = Lack(f"it has no {name}", offered is not None or name in OPTIONAL_METHODS)
+    if offered is not None:
+        return lacks
+
+    if "sparse" not in lacks:
+        problem = candidate.run(plain, "sparse").get("training")
+        if isinstance(problem, Problem) and problem.kind == "error":
+            lacks["sparse"] = Lack(problem.message, False)
+    tried = set(lacks)
+    settings = [(a, v, s) for a, axis in axes(model).items() for v, s in axis.items()]
+    for axis, value, _ in sorted(settings, key=lambda each: each[2].least_profile != MATHS):
+        trial = replace(plain, choices=((axis, value),))
+        used = trial.parameters.keys() | trial.needs({})
+        if used - tried:
+            tried |= used
+            problem = candidate.run(trial).get("training")
+            if isinstance(problem, Problem) and problem.message.startswith(REFUSALS):
+                lacks |= dict.fromkeys(used, Lack(problem.message, False))
+    return lacks
+
+
+@cache
+def _imported(module_name: str) -> InProcess:
+    try:
+        return InProcess(importlib.import_module(module_name))
+    except Exception as error:
+        raise ImportError(f"Importing {module_name} raised {error!r}.") from error
+
+
+def _connect(source: Source) -> Adapter:
+    if source.command:
+        return ByCommand(source.command, source.timeout)
+    if not source.in_process:
+        return InChild(source.module_name, source.python or sys.executable, source.timeout)
+    is_oracle = source.module_name == "reference"
+    return InProcess(reference) if is_oracle else _imported(source.module_name)
+
+
+def load(source: Source, strict: bool = True) -> list[Candidate]:
+    """One candidate for each numeric mode that can start here, or one if there are no modes."""
+    adapter = _connect(source)
+    try:
+        return _candidates(adapter, source, strict)
+    except BaseException:
+        adapter.close()
+        raise
+
+
+def _candidates(adapter: Adapter, source: Source, strict: bool) -> list[Candidate]:
+    greeting = adapter.greeting
+    name = str(source.name or greeting.get("name") or source.module_name or "command")
+    _check_greeting(name, greeting, source)
+    subject = Subject(
+        source.module_name,
+        source.precision or greeting["precision"],
+        models=tuple(greeting["models"]),
+        conventions=checked_conventions({**greeting.get("conventions", {}), **source.conventions}),
+        hashes=source.hashes,
+        is_reference=greeting.get("path") == str(REFERENCE_FILE),
+        strict=strict,
+    )
+    modeless = Candidate(name, subject, adapter, source)
+    if not greeting.get("has_modes"):
+        return [modeless]
+
+    absent = {mode: why for mode in MODES if (why := _why_absent(modeless, mode))}
+    modes = tuple(mode for mode in MODES if mode not in absent)
+    subjects = [replace(subject, mode=mode, modes=modes) for mode in modes] or [subject]
+    return [Candidate(name, each, adapter, source, absent) for each in subjects]
+
+
+def _why_absent(modeless: Candidate, mode: str) -> str:
+    """Why a mode cannot start here, if it cannot. Some libraries find that out only at `fit`."""
+    if problem := modeless.adapter.try_mode(mode):
+        return problem.message
+    if modeless.source.in_process:
+        return ""
+    in_mode = replace(modeless, subject=replace(modeless.subject, mode=mode))
+    answer = in_mode.run(Case(modeless.subject.models[0], "plain")).get("training")
+    is_absent = isinstance(answer, Problem) and answer.message.startswith(NOT_ON_THIS_MACHINE)
+    return answer.message if is_absent and isinstance(answer, Problem) else ""
+
+
+def _check_greeting(name: str, greeting: dict[str, Any], source: Source) -> None:
+    def require_among(given: Iterable[str], known: Iterable[str], what: str) -> None:
+        if unknown := [each for each in given if each not in known]:
+            raise ValueError(f"{name}: unknown {what} {unknown[0]!r}; use {', '.join(known)}.")
+
+    if not greeting["models"]:
+        raise ValueError(f"{name} has none of the classes {', '.join(MODELS)}.")
+    require_among(greeting.keys() - {"has_modes"}, GREETING_KEYS, "key")
+    require_among(greeting["models"], MODELS, "model")
+    for model, offered in greeting["models"].items():
+        require_among(offered or (), [*MODELS[model].defaults, *FEATURES], f"option of {model}")
+    names = {name for own in MODELS.values() for name in (*own.defaults, *own.quantities)}
+    unsupported = [*greeting.get("unsupported", ()), *source.unsupported]
+    require_among(unsupported, [*FEATURES, *sorted(names)], "unsupported feature")
+    if (source.precision or greeting.get("precision")) not in ("float32", "float64"):
+        raise ValueError(f"{name} needs --precision float32 or float64.")
+    if not isinstance(greeting.get("conventions", {}), dict):
+        raise ValueError(f'{name}: "conventions" must map names to values.')
+
+
+def checked_conventions(given: Conventions) -> Conventions:
+    """Those that differ from the specification's, with numbers as floats."""
+    known = {name: each for own in MODELS.values() for name, each in own.conventions.items()}
+    checked: dict[str, str | float] = {}
+    for name, value in given.items():
+        if name not in known:
+            raise ValueError(f"There is no convention {name!r}; use {', '.join(known)}.")
+        values, takes_a_number = known[name].values, known[name].takes_a_number
+        if value not in values:
+            try:
+                value = float(value)
+            except (TypeError, ValueError):
+                value = math.nan
+            if not (takes_a_number and 0 <= value < math.inf):
+                choices = " or ".join([*values, *["a number from 0"] * takes_a_number])
+                raise ValueError(f"The convention {name} is {choices}; got {given[name]!r}.")
+        if value != values[0]:
+            checked[name] = value
+    return checked

@@ -1,1 +1,0 @@
-"""The machinery behind the tests: cases -> results -> measurements -> one JSON result."""

@@ -1,0 +1,1 @@
+"""Expected against observed: measurements, the clauses that they hold, and deviations."""

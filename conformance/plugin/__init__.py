@@ -1,0 +1,1 @@
+"""The pytest plugin: options, which tests run, how each is run, and what is written after."""

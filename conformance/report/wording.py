@@ -1,0 +1,216 @@
+"""A result in words: its headline, its causes and its comparison with a baseline."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from conformance.report.formatting import number
+from conformance.results.formats import Result, Row
+from conformance.specification import DOCUMENTED, FULL, MATHS
+
+OUTCOMES = ("passed", "failed", "deviating", "inconclusive", "unsupported")
+BREAKS = {
+    MATHS: "wrong maths",
+    DOCUMENTED: "against the documented interface",
+    FULL: "against our additions only",
+}
+ENDINGS = {"error": "raises", "crash": "crashes", "timeout": "hangs"}
+MOST_LINES, WIDTH = 68, 100  # with pytest's own, a run prints at most 80 lines
+
+ON_DISTANCES = (
+    "Probabilities and labels are compared wherever scikit-learn itself agrees with the reference. "
+    "The AUC says how well a class's probabilities rank the queries, against the reference's: "
+    "float32 probabilities that round to 0 or 1 lose that order, and are not held to it."
+)
+ON_ERRORS = (
+    "The worst probability error is against the float64 reference, fitted once on all the data. "
+    "Errors that a deviation excuses are listed with it."
+)
+ON_PLOTS = (
+    "Each mark is the largest error, and each bar its bound, which is computed from its case. "
+    "Errors that a deviation excuses are left out."
+)
+ON_INCONCLUSIVE = "These errors are large, but within a bound so wide that it cannot judge them."
+ON_QUANTITIES = "The ratio is an error over its bound, and passes up to 1."
+
+
+class Told(NamedTuple):
+    """One cause, as every view tells it."""
+
+    number: int
+    title: str
+    extent: str
+    clause: str
+    text: str  # the clause's
+    example: str
+    message: str
+    reproduction: str
+    output: str  # a crashed process's last
+
+
+def headline(result: Result) -> str:
+    kinds = ["quick"] * result["quick"] + [result["profile"]] * (result["profile"] != FULL)
+    run = " ".join([*kinds, "run"])
+    if result["failed"]:
+        if not result["complete"]:
+            return f"FAILED, in a partial {run}."
+        return f"FAILED, in a complete {run}." if kinds else "FAILED."
+    if not result["complete"]:
+        return f"PARTIAL {run.upper()}: nothing failed, but not every test ran."
+    return f"PASSED: a complete {run} in which nothing failed."
+
+
+def notes(result: Result) -> list[str]:
+    stale = [entry["id"] for entry in result["deviations"] if entry["stale"]]
+    return [
+        *result["notes"],
+        *(f"Stale deviation {i}: it matches no test that fails." for i in stale),
+    ]
+
+
+def count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'s' * (n != 1)}"
+
+
+def identity(subject: Row) -> str:
+    conventions = [f"{name}={value}" for name, value in subject["conventions"].items()]
+    known = subject["version"], subject["precision"], subject["path"], *conventions
+    return ", ".join(filter(None, known))
+
+
+def tell(cause: Row, result: Result) -> Told:
+    example = cause["example"]
+    function, _, variant = example["test"].removesuffix("]").partition("[")
+    models = (
+        ", ".join(cause["models"])
+        if len(cause["models"]) < 4
+        else count(len(cause["models"]), "model")
+    )
+    if example["stage"] and (cause["cases"] or not variant):
+        verb = ENDINGS.get(
+            cause["kind"], "cannot be judged" if cause["kind"] == "inconclusive" else ""
+        )
+        subject = example["quantity"] if verb else f"first wrong in its {cause['stage']}"
+        what = "" if cause["kind"] in ("crash", "timeout") else subject
+        title = f"{models}: {' '.join(filter(None, [what, verb]))}"
+    elif cause["cases"]:
+        title = example["message"].partition(" (")[0]
+    else:
+        verb = ENDINGS.get(cause["kind"], "fails")
+        title = f"{models}{': ' * bool(models)}{verb} in {function}"
+    if len({subject["implementation"] for subject in result["subjects"]}) > 1:
+        title = f"{cause['implementation'] or 'The suite'}: {title}"
+
+    extent = [count(cause["other_tests"], "other test" if cause["cases"] else "test")]
+    if cause["cases"]:
+        cases = (
+            f"{cause['cases']:,} of {count(cause['of'], 'case')}"
+            if cause["of"]
+            else "the plain case"
+        )
+        extent = [cases, *extent[: cause["other_tests"]]]
+    variants = cause["variants"] if len(cause["variants"]) > 1 and not cause["cases"] else []
+    listed = f" ({', '.join(variants)}{', ...' * (cause['other_tests'] > len(variants))})"
+    judged = (
+        ""
+        if cause["outcome"] != "failed" or not result["clauses"]
+        else f"; {BREAKS[cause['profiles'][0]]}"
+    )
+    return Told(
+        cause["number"],
+        ", ".join([title, *cause["conditions"]]),
+        " and ".join(extent) + listed * bool(variants) + judged,
+        cause["clause"],
+        cause["text"],
+        example["case"] or example["test"],
+        example["message"],
+        example["reproduction"],
+        example["output"]
+        if cause["kind"] in ("crash", "timeout") or "malformed" in example["message"]
+        else "",
+    )
+
+
+def causes(result: Result, outcome: str = "failed") -> list[Told]:
+    return [tell(cause, result) for cause in result["causes"] if cause["outcome"] == outcome]
+
+
+def changes(result: Result, most: int) -> list[str]:
+    """The comparison with the baseline, with this many lines of each sort."""
+    if not (found := result["baseline"]):
+        return []
+    titles = {told.number: told.title for told in causes(result)}
+    new = Counter(row["cause"] for row in found["new"])
+    grown = sorted(found["grown"], key=lambda row: not row["is_regression"])
+    sorts = {
+        "Newly fails": [f"{count(n, 'test')} of cause {i}, {titles[i]}" for i, n in new.items()],
+        "No longer measured": [f"{row['test']} of {row['subject']}" for row in found["lost"]],
+        "Error grew": [
+            f"{row['subject']} {row['test']}, from {number(row['before'])} to {number(row['now'])}"
+            + ", within its bound" * (not row["is_regression"])
+            for row in grown
+        ],
+        "Mended": [f"{row['subject']} {row['test']}" for row in found["mended"]],
+    }
+    lines = [
+        f"{'REGRESSION' if found['regressed'] else 'No regression'} from the baseline of "
+        f"{found['created']}: {len(found['new']):,} newly failing, "
+        f"{len(found['mended']):,} mended, {count(len(grown), 'error')} grew."
+    ]
+    for sort, items in sorts.items():
+        more = [f"and {len(items) - most:,} more"] * (len(items) > most)
+        lines += [f"{sort}: {item}" for item in items[:most] + more]
+    return lines
+
+
+def _in_full(told: Told, with_reproduction: bool) -> Iterator[str]:
+    yield ""
+    yield f"{told.number}. {told.title}"
+    yield f"   {told.extent}"
+    indents = {"initial_indent": "   ", "subsequent_indent": "   ", "max_lines": 3}
+    yield from textwrap.wrap(f"{told.clause} {told.text}", WIDTH, **indents)  # type: ignore[arg-type]
+    yield f"   Smallest: {told.example}"
+    yield from textwrap.wrap(told.message, WIDTH, **indents)  # type: ignore[arg-type]
+    yield from (f"   | {line[:WIDTH]}" for line in last_words(told.output))
+    if with_reproduction:
+        yield from (f"     {line}" for line in told.reproduction.splitlines())
+
+
+def last_words(output: str) -> list[str]:
+    """The end of a process's output, or the lines around the start of Python's traceback."""
+    lines = [line for line in output.splitlines() if line.strip()]
+    start = next((i for i, line in enumerate(lines) if line.startswith("Fatal Python error")), None)
+    return lines[-4:] if start is None else lines[max(0, start - 2) : start + 3]
+
+
+def terminal(result: Result) -> list[str]:
+    """The verdicts, then as many causes in full as there is room for, then a line for each."""
+    lines = [headline(result), *notes(result)[:6]]
+    for subject in result["subjects"]:
+        counts = ", ".join(f"{subject[o]} {o}" for o in OUTCOMES if subject[o])
+        lines.append(f"{subject['name']}: {subject['verdict']} ({counts or 'nothing ran'})")
+        others = [
+            f"{p}: {each['verdict']}"
+            for p, each in subject["profiles"].items()
+            if p != result["profile"]
+        ]
+        lines += [f"   {'; '.join([identity(subject), *others])}"] * bool(result["clauses"])
+    lines += changes(result, most=3)
+
+    waiting = causes(result)
+    if result["baseline"]:  # what is new comes first
+        new = {row["cause"] for row in result["baseline"]["new"]}
+        waiting.sort(key=lambda told: told.number not in new)
+    for i, told in enumerate(list(waiting)):
+        block = list(_in_full(told, with_reproduction=i < 2))
+        if len(lines) + len(block) + min(len(waiting), 12) > MOST_LINES:
+            break
+        lines += block
+        del waiting[0]
+    room = max(0, MOST_LINES - len(lines) - 2)
+    lines += [""] * bool(waiting)
+    lines += [f"{told.number}. {told.title} ({told.clause})" for told in waiting[:room]]
+    return lines + [f"The report has {count(len(waiting) - room, 'more cause')}."] * (
+        len(waiting) > room
+    )

@@ -1,0 +1,1 @@
+"""The JSON result: what goes into it, its failures by cause, and what is drawn from it."""

@@ -1,0 +1,106 @@
+"""Compare a result with an earlier one: what newly fails, what was mended, which errors grew."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from conformance.results.formats import Result, Row
+
+# A wrong formula repeats its error, where rounding varies from one machine to the next.
+GROWTH_OUT_OF_BOUNDS, GROWTH_WITHIN_BOUNDS = 1.1, 2.0
+
+Test = tuple[str, str]  # (subject, name)
+
+
+def require_comparable(earlier: Result, names: list[str]) -> None:
+    known = [subject["name"] for subject in earlier["subjects"]]
+    if set(known).isdisjoint(names):
+        raise ValueError(f"The baseline judged {', '.join(known)}, and not {', '.join(names)}.")
+
+
+def compare(result: Result, earlier: Result, passing: set[Test]) -> Row:
+    """`passing` holds the tests that pass now, so that one that did not run is not "mended"."""
+    before: dict[Test, list[Row]] = defaultdict(list)
+    for row in earlier["failures"]:
+        before[row["subject"], row["test"]].append(row)
+    mended = [{"subject": s, "test": test} for s, test in sorted(before.keys() & passing)]
+    unlisted = _unlisted_failures(result, earlier)
+
+    new, grown = [], list(_grown_quantities(result, earlier))
+    for row in result["failures"]:
+        known, named = before.get((row["subject"], row["test"])), _named(row)
+        if not known:
+            new += [named] * (row["subject"] not in unlisted)
+        elif _is_worse_kind(row, known):
+            new.append(named)
+        elif growth := _growth(row, known):
+            grown.append(named | growth | {"is_regression": True})
+    lost = list(_no_longer_measured(result, earlier))
+    return {
+        "created": earlier["created"],
+        "regressed": bool(new or lost or any(row["is_regression"] for row in grown)),
+        "new": new,
+        "mended": mended,
+        "grown": grown,
+        "lost": lost,
+    }
+
+
+def _named(row: Row) -> Row:
+    return {key: row[key] for key in ("subject", "test", "clause", "cause")}
+
+
+def _is_worse_kind(row: Row, known: list[Row]) -> bool:
+    """Whether it breaks another clause now, or in another way. Format 1 recorded no kinds."""
+    clauses, kinds = ({each for old in known for each in old[key]} for key in ("at_stake", "kinds"))
+    return bool(kinds) and not (clauses >= set(row["at_stake"]) and kinds >= set(row["kinds"]))
+
+
+def _growth(row: Row, known: list[Row]) -> Row | None:
+    for clause, now in row["errors"].items():
+        before = max(
+            (old["errors"][clause] for old in known if clause in old["errors"]), default=now
+        )
+        if now > GROWTH_OUT_OF_BOUNDS * before:
+            return {"clause": clause, "before": before, "now": now}
+    return None
+
+
+def _unlisted_failures(result: Result, earlier: Result) -> set[str]:
+    """Subjects whose failures a format 1 result only counted, and of which no more fail now."""
+    listed = [row["subject"] for row in earlier["failures"]]
+    now = {subject["name"]: subject["failed"] for subject in result["subjects"]}
+    return {
+        old["name"]
+        for old in earlier["subjects"]
+        if listed.count(old["name"]) < old["failed"] >= now.get(old["name"], 0)
+    }
+
+
+def _grown_quantities(result: Result, earlier: Result) -> Iterator[Row]:
+    """An excused error that grows is a regression. One within its bound is only listed."""
+    keys = "subject", "against", "model", "quantity"
+    before = {tuple(row[key] for key in keys): row for row in earlier["quantities"]}
+    for row in result["quantities"]:
+        old = before.get(tuple(row[key] for key in keys))
+        if not old or row["against"] != "reference":
+            continue
+        if row["cases"] + row["deviating"] > 1.1 * (old["cases"] + old["deviating"]):
+            continue  # many more cases find a larger error by themselves
+        named = {"subject": row["subject"], "test": f"{row['model']} {row['quantity']}"}
+        for key, factor, is_regression in [
+            ("excused_error", GROWTH_OUT_OF_BOUNDS, True),
+            ("largest_error", GROWTH_WITHIN_BOUNDS, row["inconclusive"] > old["inconclusive"]),
+        ]:
+            is_failure = key == "largest_error" and row["ratio"] > 1  # listed by its test
+            if not is_failure and old[key] is not None and (row[key] or 0) > factor * old[key]:
+                yield named | {"before": old[key], "now": row[key], "is_regression": is_regression}
+
+
+def _no_longer_measured(result: Result, earlier: Result) -> Iterator[Row]:
+    """A clause that passed and is now unsupported throughout, as when a feature stops working."""
+    before = {row["id"]: row["profiles"].get(result["profile"], {}) for row in earlier["clauses"]}
+    for clause in result["clauses"]:
+        for subject, counts in clause["tests"].items():
+            was_passing = before.get(clause["id"], {}).get(subject, {}).get("passed")
+            if was_passing and set(counts) == {"unsupported"} and result["complete"]:
+                yield {"subject": subject, "test": clause["id"]}
