@@ -14,8 +14,11 @@ from typing import Any, NoReturn
 
 from conformance.adapters import wire
 
-TOOLS = "pytest _pytest py pluggy iniconfig packaging pygments hypothesis sortedcontainers mpmath"
-LIBRARIES = "scipy sklearn joblib pandas polars pyarrow threadpoolctl"
+TOOLS = {
+    *("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments"),
+    *("hypothesis", "_hypothesis_globals", "sortedcontainers", "mpmath"),
+}
+LIBRARIES = {"scipy", "sklearn", "joblib", "pandas", "polars", "pyarrow"}
 MEMORY_CAP = 4 << 30
 
 
@@ -42,9 +45,9 @@ class Lender:
         self.folders, self.offers_stand_ins = folders, False
 
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
-        if name in TOOLS.split():
+        if name in TOOLS:
             return PathFinder.find_spec(name, self.folders)
-        if self.offers_stand_ins and name.partition(".")[0] in LIBRARIES.split():
+        if self.offers_stand_ins and name.partition(".")[0] in LIBRARIES:
             return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
         return None
 

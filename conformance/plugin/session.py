@@ -161,7 +161,7 @@ def _described(candidate: Candidate) -> Row:
         candidate.adapter.greeting,
         candidate.absent_modes,
     )
-    modes = [f"{mode} mode ({absent[mode][:100]})" for mode in MODES if mode in absent]
+    modes = [f"{mode} mode ({absent[mode][:80]})" for mode in MODES if mode in absent]
     return {
         "name": candidate.name,
         "implementation": candidate.implementation,

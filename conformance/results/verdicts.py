@@ -56,6 +56,7 @@ def to_result(tally: Tally, run: Run, subjects: list[Row], deviations: list[Row]
 
     def with_verdicts(subject: Row) -> Row:
         lacks = {what for name, what in tally.lacks if name == subject["name"] and what}
+        lacks -= {what.partition(" (")[0] for what in subject["lacks"]}  # those have their reasons
         return (
             subject
             | judged(subject, run.profile)
