@@ -1,7 +1,6 @@
 """The conformance command as an implementer uses it."""
 
 import json
-import re
 from types import SimpleNamespace
 
 import numpy as np
@@ -45,17 +44,16 @@ def test_failure_is_reported_first_and_can_be_reproduced(judge, python, tmp_path
     for page in ("md", "html"):
         text = (tmp_path / f"reports/latest/agreement.{page}").read_text()
         assert text.index("FAILED, in a partial run") < text.index("wrong")
-    snippet = result["failures"][-1]["reproduction"]
-    assert snippet in output
-    ours, theirs = re.findall(r"\[\[(\S+)", python(snippet))
-    assert float(ours) == pytest.approx(0.999 * float(theirs))
+    example = result["causes"][0]["example"]
+    assert example["reproduction"].splitlines()[-1] in output
+    assert float(python(example["reproduction"])) == example["entry"]["got"]
 
 
 def test_what_is_missing_is_unsupported_and_not_passed(judge):
-    _, result = judge("GaussianNB or test_default_mode", status=0)
+    _, result = judge("GaussianNB or test_default_mode", status=1)
     (subject,) = result["subjects"]
-    assert (subject["passed"], subject["verdict"]) == (0, "incomplete")
-    assert {"GaussianNB", "identical mode", "fast mode"} <= set(subject["lacks"])
+    assert (subject["passed"], subject["verdict"]) == (0, "not measured")
+    assert {"GaussianNB", "set_numeric_mode"} <= set(subject["lacks"])
 
 
 @pytest.mark.parametrize("workers", ["0", "2"])
@@ -105,7 +103,7 @@ def test_only_files_ignored_within_the_suite_make_a_run_partial():
 def test_onnx_runtime_can_be_judged(python, tmp_path):
     python("-m", "conformance", "--onnx", "-k", "peers.onnx and (5x9x2 or three_dice)")
     result = json.loads((tmp_path / "reports/latest/agreement.json").read_text())
-    errors = [r["error"] for r in result["quantities"] if r["quantity"] == "predict_proba"]
+    errors = [r["largest_error"] for r in result["quantities"] if r["quantity"] == "predict_proba"]
     assert 1e-9 < max(errors) < 1e-4  # float32 really ran
 
 

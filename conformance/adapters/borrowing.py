@@ -59,7 +59,7 @@ class Lender:
 
 
 def run_test(folders: Sequence[str], call: bytes, caps_memory: bool) -> Any:
-    """What `TestCall.attempt` returns. `folders` is the suite's `sys.path`."""
+    """What `Call.attempt` returns. `folders` is the suite's `sys.path`."""
     from conformance.adapters.driver import Problem, describe
 
     lender = next((hook for hook in sys.meta_path if isinstance(hook, Lender)), None)

@@ -14,9 +14,7 @@ from conformance.judging.comparison import DisagreementError, Measurement
 from conformance.specification import SUITE
 
 
-class TestCall(NamedTuple):
-    __test__ = False  # type: ignore[misc]
-
+class Call(NamedTuple):
     module_name: str
     function_name: str
     subject: Subject

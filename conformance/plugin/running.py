@@ -79,7 +79,9 @@ class Runner:
         checks = [self._excuse(trial, c) for c in judgement.checks if profile in c.profiles]
         judgement, name = judgement._replace(checks=checks), candidate.name if candidate else ""
         self.tally.add(name, trial.name, trial.model, judgement, trial.case)
-        if (outcome := judgement.outcome) != "unsupported":
+        outcome = judgement.outcome
+        # An entry may still be needed for a feature that is missing here, but not for a class.
+        if outcome != "unsupported" or (candidate and trial.model not in candidate.subject.models):
             self.tally.tried.update(trial.scope)
         if getattr(self.config.option, "xmlpath", None):
             measured = [check for check in checks if check.outcome != "unsupported"] or checks

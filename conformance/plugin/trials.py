@@ -13,7 +13,7 @@ from conformance.adapters.adapter import InChild
 from conformance.adapters.candidates import Candidate
 from conformance.adapters.driver import Problem
 from conformance.judging.attribution import clauses_at_stake
-from conformance.judging.calls import TestCall
+from conformance.judging.calls import Call
 from conformance.judging.checks import Check, Judgement
 from conformance.judging.comparison import Measurement, unmeasured
 from conformance.matrix.cases import Case
@@ -99,7 +99,7 @@ class Trial:
         subject = replace(subject, strict=not self.is_documented)
         arguments = {name: item.funcargs[name] for name in item._fixtureinfo.argnames}
         del arguments["subject"]
-        call = TestCall(
+        call = Call(
             item.function.__module__, item.function.__name__, subject, arguments, needs(item)
         )
         with self._child(candidate) as child:
