@@ -12,7 +12,7 @@ from tabulate import tabulate
 
 import mojolearn
 from benchmarks import chart, costs, features, targets, wide
-from conformance.harness.results import environment
+from conformance.results.formats import environment
 
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 SECTIONS = {

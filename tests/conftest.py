@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import mojolearn
-from conformance.harness.spec import MODELS
+from conformance.models import MODELS
 
 ROOT = Path(__file__).parents[1]
 

@@ -13,8 +13,8 @@ from distributed import Client, LocalCluster
 
 import mojolearn
 import mojolearn.dask
-from conformance.harness.bits import require_same_bits, snapshot
-from conformance.harness.data import sample
+from conformance.judging.bits import require_same_bits, snapshot
+from conformance.matrix.datasets import sample
 
 X, Y = sample("MultinomialNB", 200)
 

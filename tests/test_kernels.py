@@ -14,8 +14,8 @@ from scipy.special import log_softmax
 import mojolearn
 import reference
 from benchmarks import timing
-from conformance.harness.bits import require_same_bits, snapshot
-from conformance.harness.data import generate, sample
+from conformance.judging.bits import require_same_bits, snapshot
+from conformance.matrix.datasets import generate, sample
 from mojolearn.core.fitted_model import FittedModel, Group
 from mojolearn.core.storage import fitted_model
 from mojolearn.engine import Result

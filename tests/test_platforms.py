@@ -6,7 +6,7 @@ import platform
 import pytest
 from numpy._core._multiarray_umath import __cpu_dispatch__, __cpu_features__
 
-from conformance.harness.spec import SUITE
+from conformance.specification import SUITE
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86 CPUs")
 

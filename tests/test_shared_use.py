@@ -13,8 +13,8 @@ from scipy import sparse
 from sklearn.model_selection import GridSearchCV, cross_validate
 
 import mojolearn
-from conformance.harness.bits import snapshot
-from conformance.harness.data import sample
+from conformance.judging.bits import snapshot
+from conformance.matrix.datasets import sample
 from mojolearn.kernels import threads
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork or signals")

@@ -12,8 +12,8 @@ import skops.io
 from scipy import sparse
 
 import mojolearn
-from conformance.harness.bits import require_same_bits, snapshot
-from conformance.harness.data import sample
+from conformance.judging.bits import require_same_bits, snapshot
+from conformance.matrix.datasets import sample
 
 FORMAT_1 = Path(__file__).parent / "stored" / "format-1"
 
