@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from conformance.extra import needing_the_extra
+from conformance.startup import needing_the_extra
 from conformance.specification import SUITE
 
 
@@ -23,6 +23,4 @@ def main(arguments: list[str], plugins: tuple[object, ...] = ()) -> int:
 
 
 if __name__ == "__main__":
-    if not sys.flags.safe_path and Path.cwd() != SUITE.parent and "--in-process" not in sys.argv:
-        del sys.path[0]  # the user's folder, which only their implementation's process should see
     sys.exit(main(sys.argv[1:]))

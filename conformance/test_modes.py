@@ -214,7 +214,7 @@ def flushing_to_zero():
 @pytest.mark.clause("SAME-6")
 @pytest.mark.parametrize("tiny", ["results", "weights", "values"])
 def test_flush_to_zero_changes_no_bit(subject, model, tiny):
-    X, y = np.repeat([[1.0], [0.0]], 200, axis=1)[[0, 0, 1, 1]], [0, 0, 1, 1]
+    X, y = np.eye(2).repeat(100, axis=1)[[0, 0, 1, 1]], [0, 0, 1, 1]
     queries = np.tri(200)[np.arange(9000) % 200]  # every lead, on enough rows for several threads
     weights = np.array([1e-310, 1, 1e-310, 1]) if tiny == "weights" else None
     if tiny == "values" and "codes" not in MODELS[model].traits:

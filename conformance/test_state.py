@@ -60,6 +60,7 @@ def test_refused_call_changes_nothing(subject, model):
     for call in refused_calls(estimator, X, y):
         with pytest.raises(ValueError):  # noqa: PT011
             call()
+        assert hasattr(estimator, "classes_"), "a refused call left the model unfitted"
         require_same_bits(snapshot(estimator, X), before)
 
 
@@ -189,6 +190,7 @@ READERS = {
     "pickle": lambda fitted, row: np.diff(pickle.loads(pickle.dumps(fitted)).predict_proba(row)),
     "explain": lambda fitted, row: fitted.explain(row, (0, 1)).contributions,
 }
+NEEDED = {"prediction": ["predict_joint_log_proba"], "explain": ["explain"]}
 
 
 @pytest.mark.estimator
@@ -196,7 +198,7 @@ READERS = {
 @pytest.mark.clause("STATE-7")
 @pytest.mark.parametrize(
     "reader",
-    [*list(READERS)[:-1], pytest.param("explain", marks=pytest.mark.needs("explain"))],
+    [pytest.param(name, marks=pytest.mark.needs(*NEEDED.get(name, ()))) for name in READERS],
 )
 def test_readers_see_whole_batches(subject, model, reader):
     """Each batch gives both classes the same rows, so no whole model tells them apart."""
@@ -299,7 +301,7 @@ class Life(RuleBasedStateMachine):
 
 
 @pytest.mark.once
-@pytest.mark.clause("STATE-1", "STATE-2", "STATE-4", "TRAIN-2")
+@pytest.mark.clause("STATE-1", "STATE-2", "STATE-4")
 def test_any_sequence_of_calls_follows_the_reference(subject, model):
     quick = settings(seeded, max_examples=10, stateful_step_count=20)
     run_state_machine_as_test(lambda: Life(subject, model), settings=quick)

@@ -39,7 +39,7 @@ class Channel:
     ) -> None:
         self.command, self.timeout, self.environment = command, timeout, environment
         self._process: subprocess.Popen[bytes] | None = None
-        self._output: IO[bytes] = tempfile.TemporaryFile("a+b")  # noqa: SIM115
+        self._output: IO[bytes] = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self._seconds_lost: dict[str, float] = defaultdict(float)
 
     def start(self) -> bytes:
@@ -75,7 +75,7 @@ class Channel:
         assert process.stdin
         assert process.stdout
         if line:
-            self._output.truncate(0)
+            self._output.truncate(self._output.seek(0))  # the child shares this position
         # Killing the child also ends a write that it does not read.
         watchdog, began = threading.Timer(seconds, _kill, [process]), time.monotonic()
         watchdog.start()

@@ -183,14 +183,14 @@ def _charge(candidate: Candidate, case: Case, runs: list[Run]) -> Iterator[Check
             if found.outcome == "wrong" and subject.strict:
                 loosely = _measure(textbook, case, {name: observed[name]})[name]
             if loosely.failed:
-                has_wrong_formula = True
+                has_wrong_formula |= own not in NOT_MATHS
                 yield Check((clause,), loosely, _profiles(clause, profiles), own, only)
                 continue
             # After an earlier stage has gone wrong, this is its echo and no lack of accuracy.
             broken = (clause,) if has_wrong_formula else _addition(subject, case, found, runs[0][2])
             yield Check(broken, found, (FULL,), own, only)
-            if not has_wrong_formula:
-                yield Check((own,), loosely, profiles, own)
+            credited = tuple(p for p in profiles if p != FULL or not has_wrong_formula)
+            yield Check((own,), loosely, credited, own)
 
     # These two are measured by every quantity together, so a failure elsewhere leaves them open.
     if is_clean:

@@ -1,6 +1,7 @@
 """One call of a test outside the matrix, made wherever the implementation is."""
 
 import importlib
+import re
 import traceback
 import warnings
 from collections.abc import Callable
@@ -12,6 +13,8 @@ from conformance.adapters.driver import describe, in_mode
 from conformance.adapters.subjects import Subject
 from conformance.judging.comparison import DisagreementError, Measurement
 from conformance.specification import SUITE
+
+NOISE = re.compile(r" (?:\+ |assert |Use -v|At index|First 5|Mismatch at)")
 
 
 class Call(NamedTuple):
@@ -57,7 +60,7 @@ def findings(error: BaseException) -> list[Measurement]:
         (f.line for f in reversed(frames) if f.filename.startswith(str(SUITE / "test_"))), ""
     )
     # Only a test's own message, or pytest's account of an `assert`, says what was asked.
-    said = describe(error).partition(": ")[2].partition(" + ")[0].strip()
+    said = NOISE.split(describe(error).partition(": ")[2])[0].strip()
     is_enough = said and not str(line).startswith(("with pytest.raises", "np.testing"))
-    note = said if is_enough else f"{said or 'not true'}: {line}"
+    note = said if is_enough else f"{said or 'not true'}: {str(line).partition('  #')[0]}"
     return [Measurement("", "wrong", note=note, output=output)]

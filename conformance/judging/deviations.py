@@ -14,9 +14,9 @@ from packaging.specifiers import SpecifierSet
 
 from conformance.judging.checks import Check
 from conformance.judging.comparison import KINDS
-from conformance.specification import CLAUSES
+from conformance.specification import CLAUSES, FULL, PROFILES
 
-KEYS = ("clause", "case", "kind", "max_error", "versions", "reason")
+KEYS = ("clause", "case", "kind", "max_error", "profile", "versions", "reason")
 USUAL_KINDS = ("wrong", "error")  # a crash or a hang must be named to be excused
 
 
@@ -29,6 +29,7 @@ class Deviation:
     versions: str
     kinds: tuple[str, ...] = ()
     max_error: float | Mapping[str, float] | None = None  # for all its clauses, or by clause
+    profile: str = FULL  # the run that tells whether it is still needed
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
@@ -37,7 +38,9 @@ class Deviation:
 
     def to_row(self) -> dict[str, Any]:
         lists = {key: list(getattr(self, key)) for key in ("clauses", "cases", "kinds")}
-        texts = {key: getattr(self, key) for key in ("id", "versions", "reason", "max_error")}
+        texts = {
+            key: getattr(self, key) for key in ("id", "profile", "versions", "reason", "max_error")
+        }
         return texts | lists
 
     def covers(self, test: str, clauses: Iterable[str]) -> bool:
@@ -86,7 +89,11 @@ def _checked(name: str, entry: Any) -> Deviation:
         raise ValueError("it must be a table")
     if unknown := sorted(set(entry) - set(KEYS)):
         raise ValueError(f"unknown key {unknown[0]!r}; the keys are {', '.join(KEYS)}")
-    clauses, cases, kinds, versions, reason = (_strings(entry, k) for k in KEYS if k != "max_error")
+    clauses, cases, kinds, versions, reason = (
+        _strings(entry, k) for k in KEYS if k not in ("max_error", "profile")
+    )
+    if (profile := entry.get("profile", FULL)) not in PROFILES:
+        raise ValueError(f"profile must be one of {', '.join(PROFILES)}")
     if not clauses and not cases:
         raise ValueError("it needs a clause or a case")
     if not reason:
@@ -100,7 +107,7 @@ def _checked(name: str, entry: Any) -> Deviation:
     if cap is not None and not all(map(_is_cap, caps.values() or [cap])):
         raise ValueError("max_error must be a number from 0, or a table of such numbers by clause")
     text = " ".join(" ".join(reason).split())
-    return Deviation(name, clauses, cases, text, ",".join(versions), kinds, cap)
+    return Deviation(name, clauses, cases, text, ",".join(versions), kinds, cap, profile)
 
 
 def _is_cap(value: object) -> bool:

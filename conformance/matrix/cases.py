@@ -195,9 +195,9 @@ def _cross(crossed: dict[str, Axis]) -> list[Choices]:
 
 @cache
 def cases(model: str) -> list[Case]:
-    """The plain cases, with default parameters and no weights; the full cross; then the shapes."""
+    """The plain cases, with default parameters and no weights; the shapes; then the full cross."""
     own = MODELS[model]
-    found = [Case(model, dataset) for dataset in ("plain", *own.datasets)]
+    found = [Case(model, dataset) for dataset in ("plain", *own.datasets, *SHAPES)]
     crossed, turns = (
         _cross(own.axes | {"weights": SHARED_AXES["weights"]}),
         _cross(own.rotating_axes),
@@ -207,8 +207,7 @@ def cases(model: str) -> list[Case]:
         found += [
             Case(model, dataset, (*choices, ("batching", b))) for b in SHARED_AXES["batching"]
         ]
-    found += [Case(model, *extra) for extra in own.extra_cases(_cross(SHARED_AXES))]
-    return [*found, *(Case(model, shape) for shape in SHAPES)]
+    return found + [Case(model, *extra) for extra in own.extra_cases(_cross(SHARED_AXES))]
 
 
 @cache

@@ -33,10 +33,12 @@ class GaussianBounds(Bounds):
         mean = share @ model.theta_
         overall = share @ (model.raw_var_ + (model.theta_ - mean) ** 2)
         epsilon_error = model.var_smoothing * self.moments(mean, overall)[1].max()
+        if not self.arithmetic.strict:  # a declared epsilon rounds too
+            epsilon_error += u * model.epsilon_
         return {
             "theta_": Bounded(model.theta_, mean_error),
             "var_": Bounded(model.var_, variance_error + epsilon_error + 2 * u * model.var_),
-            "epsilon_": Bounded(model.epsilon_, epsilon_error + 2 * u * model.epsilon_),
+            "epsilon_": Bounded(model.epsilon_, epsilon_error),
         }
 
     def own_attributes(self) -> dict[str, Bounded]:

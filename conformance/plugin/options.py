@@ -46,7 +46,7 @@ def add_options(parser: pytest.Parser) -> None:
     add = parser.getgroup("conformance: what to run").addoption
     add("--profile", choices=PROFILES, default=FULL, help="what it is held to; by default full")
     add("--quick", action="store_true", help="a subset with every value of every axis")
-    add("--clause", metavar="ID", action="append", help="only the tests of this clause")
+    add("--clause", metavar="ID", action="append", help="judge this clause alone")
     add("--timeout", metavar="SECONDS", type=_seconds, default=DEFAULT_TIMEOUT, help="for one test")
 
     add = parser.getgroup("conformance: what to write").addoption

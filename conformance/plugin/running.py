@@ -77,6 +77,8 @@ class Runner:
     def _record(self, trial: Trial, judgement: Judgement) -> tuple[str, str]:
         profile, candidate = self.config.option.profile, trial.candidate
         checks = [self._excuse(trial, c) for c in judgement.checks if profile in c.profiles]
+        if chosen := self.config.option.clause:
+            checks = [check for check in checks if not set(chosen).isdisjoint(check.clauses)]
         judgement, name = judgement._replace(checks=checks), candidate.name if candidate else ""
         self.tally.add(name, trial.name, trial.model, judgement, trial.case)
         outcome = judgement.outcome

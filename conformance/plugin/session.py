@@ -19,6 +19,7 @@ from conformance.results import baseline, reproduction
 from conformance.results.drafting import draft
 from conformance.results.formats import Result, Row, read_result
 from conformance.results.verdicts import Run, to_result
+from conformance.specification import FULL
 
 
 class Session:
@@ -89,15 +90,18 @@ class Session:
         complete = is_whole and not chosen.clause and 0 < selection.n_asked <= n_run
         run = Run(profile=chosen.profile, quick=chosen.quick, complete=complete)
         subjects = [_described(candidate) for candidate in self.known]
-        result = to_result(tally, run, subjects, self._deviations(is_whole and n_run > 0))
+        result = to_result(tally, run, subjects, self._deviations(run, is_whole and n_run > 0))
         return result | {"worst": self._worst_cases(result), "faults": self.faults}
 
-    def _deviations(self, knows_all_tests: bool) -> list[Row]:
+    def _deviations(self, run: Run, knows_all_tests: bool) -> list[Row]:
         """An entry is stale once every test that it could excuse has run without needing it."""
         tally, rows = self.runner.tally, {}
         for candidate, listed in self.known.items():
             for entry in listed:
-                all_ran = tally.tried[entry.id] == self.selection.in_scope[entry.id]
+                if run.profile == FULL and not self.config.option.clause:
+                    all_ran = tally.tried[entry.id] == self.selection.in_scope[entry.id]
+                else:  # the checks that it is for may belong to another profile
+                    all_ran = entry.profile == run.profile and run.complete and not run.quick
                 rows[entry.id] = entry.to_row() | {
                     "implementation": candidate.implementation,
                     "tests": tally.excused[entry.id],

@@ -1,7 +1,7 @@
 """A result in words: its headline, its causes and its comparison with a baseline."""
 
 import textwrap
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -77,6 +77,16 @@ def identity(subject: Row) -> str:
     conventions = [f"{name}={value}" for name, value in subject["conventions"].items()]
     known = subject["version"], subject["precision"], subject["path"], *conventions
     return ", ".join(filter(None, known))
+
+
+def lacks(subject: Row) -> str:
+    """With each model's name once."""
+    by_model: dict[str, list[str]] = defaultdict(list)
+    for lack in subject["lacks"]:
+        model, _, name = lack.partition(": ")
+        is_of_a_model = model in subject["models"] and name
+        by_model[f"in {model}: " if is_of_a_model else ""].append(name if is_of_a_model else lack)
+    return "; ".join(model + ", ".join(names) for model, names in sorted(by_model.items()))
 
 
 def tell(cause: Row, result: Result) -> Told:

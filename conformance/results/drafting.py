@@ -8,6 +8,7 @@ from itertools import product
 
 from conformance.matrix.cases import axes
 from conformance.results.formats import NOT_FINITE, Result, Row
+from conformance.specification import FULL
 
 HEADROOM = 2  # a cap is this many times the error seen, since rounding varies between machines
 MOST_PATTERNS = 8
@@ -17,7 +18,7 @@ def draft(result: Result) -> str:
     """The entries that are listed and still hold, then one for each cause that failed."""
     entries = [
         {"clause": list(row["clauses"]), "case": list(row["cases"]), "kind": list(row["kinds"])}
-        | {key: row[key] for key in ("max_error", "versions", "reason")}
+        | {key: row[key] for key in ("max_error", "profile", "versions", "reason")}
         for row in result["deviations"]
         if not row["stale"]
     ]
@@ -34,13 +35,19 @@ def draft(result: Result) -> str:
                     "kind": cause["kinds"],
                 }
                 | {"max_error": _caps(cause["errors"])}
-                | {"reason": f"TODO: say why. Seen: {seen}"}
+                | {"profile": result["profile"], "reason": f"TODO: say why. Seen: {seen}"}
             )
     tables = [
-        "[[deviation]]\n" + "".join(f"{k} = {_toml(v)}\n" for k, v in entry.items() if v or v == 0)
+        "[[deviation]]\n"
+        + "".join(f"{k} = {_toml(v)}\n" for k, v in entry.items() if _is_said(k, v))
         for entry in entries
     ]
     return "\n".join(tables)
+
+
+def _is_said(key: str, value: object) -> bool:
+    """Whether it differs from what leaving the key out would mean."""
+    return bool(value or value == 0) and (key, value) != ("profile", FULL)
 
 
 def _caps(errors: dict[str, float]) -> dict[str, float]:

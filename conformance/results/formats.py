@@ -121,7 +121,8 @@ def _from_format_1(old: Result) -> Result:
             "worst": [row | {"largest_error": row["error"]} for row in old["worst"]],
             "clauses": [row | {"profiles": {FULL: row["tests"]}} for row in old["clauses"]],
             "deviations": [
-                {"kinds": [], "max_error": None, "errors": {}} | row for row in old["deviations"]
+                {"kinds": [], "max_error": None, "profile": FULL, "errors": {}} | row
+                for row in old["deviations"]
             ],
         }
     )

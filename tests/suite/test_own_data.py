@@ -83,3 +83,30 @@ def test_users_text_stays_text(tmp_path):
     assert "<img src=x" not in (tmp_path / "my report-bound.svg").read_text()
     saved = json.loads(report.save(tmp_path / "report.json").read_text())
     assert Report(saved).save(tmp_path / "again.html").read_text() == page
+
+
+@pytest.mark.parametrize("mode", ["identical", "fast"])
+def test_lost_ranking_fails_and_says_why(mode):
+    """Every row is all but certainly of the large class, so only tiny probabilities rank them."""
+    rng = np.random.default_rng(0)
+    y = np.arange(200) < 20
+    X = sparse.csr_array(rng.random((200, 4000)) < np.where(y, 0.02, 0.01)[:, None])
+    with mojolearn.using_numeric_mode(mode):
+        report = agreement(mojolearn.BernoulliNB(alpha=3), X, y)
+    assert report.passed == (mode == "fast")
+    assert ("moves the AUC of class True" in " ".join(str(report).split())) == (mode == "identical")
+    assert ("Fast mode gives" in " ".join(str(report).split())) == (mode == "identical")
+
+
+def test_queries_may_be_negative():
+    assert agreement(mojolearn.MultinomialNB(), X, Y, X_test=X[:50] - 3)
+
+
+def test_users_own_reference_is_not_the_oracle(python, tmp_path):
+    (tmp_path / "reference.py").write_text("name = 'theirs'")
+    script = """
+        import reference, conformance, mojolearn
+        report = conformance.agreement(mojolearn.MultinomialNB(), [[2, 0], [1, 1]], [0, 1])
+        print(report.passed, __import__("reference").name)
+    """
+    assert python(script) == "True theirs\n"
