@@ -4,8 +4,8 @@ import os
 import sys
 from pathlib import Path
 
-from conformance.startup import needing_the_extra
 from conformance.specification import SUITE
+from conformance.startup import needing_the_extra
 
 
 def main(arguments: list[str], plugins: tuple[object, ...] = ()) -> int:

@@ -1,41 +1,46 @@
-"""Put one planted fault through the suite, in this process."""
+"""Put one planted fault, or one control, through the suite's ordinary tests."""
 
 import contextlib
 import io
 import os
 
-from conformance.harness.spec import SUITE
-
 from conformance.__main__ import main as run_suite
-from tests.faults import maths, plumbing  # noqa: F401
-from tests.faults.planting import CONTROL, FAULTS, VARIABLE
+from conformance.specification import SUITE
+from tests.faults.catalogue import CONTROLS
+from tests.faults.planting import FAULTS, VARIABLE, OnReference
 
 OPTIONS = [
-    *("--implementation", "tests.faults.module", "--precision", "float32"),
-    *("--hashes", str(SUITE / "hashes.json")),
-    *("-x", "-n0", "--no-report", "--tb=no", "-p", "no:cacheprovider"),
+    *("--implementation", "tests.faults.module", "--hashes", str(SUITE / "hashes.json")),
+    *("-x", "-n0", "--no-report", "-p", "no:cacheprovider"),
 ]
 
 
-class FirstFailure:
-    record = None
+class Listener:
+    def pytest_unconfigure(self, config):
+        self.session = config.pluginmanager.get_plugin("conformance-session")
 
-    def pytest_runtest_logreport(self, report):
-        if report.failed and not self.record:
-            self.record = report.conformance
+
+def failures(*options):
+    listener = Listener()
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        status = run_suite([*OPTIONS, *options], (listener,))
+    if status not in (0, 1) or listener.session.result["notes"]:
+        raise RuntimeError(
+            f"The suite could not judge {os.environ[VARIABLE]}:\n{output.getvalue()}"
+        )
+    return listener.session.result["failures"]
 
 
 def first_failure(name):
-    """The record of the first test that fails, or None.
+    """The first failure among the tests of the fault's own clause, or None."""
+    os.environ[VARIABLE] = name
+    if name in CONTROLS:
+        # The reference is no estimator, so it answers only for the clauses of faults planted on it.
+        on_it = {f.clause for f in FAULTS.values() if issubclass(f.overrides, OnReference)}
+        clauses = [f"--clause={clause}" for clause in on_it] * (CONTROLS[name] is OnReference)
+        return next(iter(failures("--in-process", "--quick", *clauses)), None)
 
-    Hashes would catch nearly anything. So a fault that is not about the modes must be caught by
-    the tests that every implementation gets, with or without modes, `merge` or `explain`.
-    """
-    os.environ[VARIABLE], first = name, FirstFailure()
-    about_modes = name == CONTROL or FAULTS[name][1].about_modes
-    selection = [] if about_modes else ["-k", "not test_modes and not test_extensions"]
-    with contextlib.redirect_stdout(io.StringIO()) as output:
-        status = run_suite([*OPTIONS, *selection], (first,))
-    if status not in (0, 1):
-        raise RuntimeError(f"The suite could not judge {name}:\n{output.getvalue()}")
-    return first.record
+    fault = FAULTS[name]
+    where = {"crash": [], "timeout": ["--timeout=5"]}.get(fault.kind, ["--in-process"])
+    options = [*where, f"--clause={fault.clause}"]
+    return next(iter(failures(*options, "--quick") or failures(*options)), None)

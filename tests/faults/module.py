@@ -1,9 +1,8 @@
 """What the suite is given as --implementation."""
 
-from mojolearn import merge, numeric_mode, set_num_threads, set_numeric_mode
-from tests.faults import maths, plumbing  # noqa: F401
-from tests.faults.planting import planted_classes
+import os
 
-__all__ = ["merge", "numeric_mode", "set_num_threads", "set_numeric_mode"]
+from tests.faults.catalogue import planted
+from tests.faults.planting import VARIABLE
 
-globals().update(planted_classes(__name__))
+globals().update(planted(os.environ[VARIABLE], __name__))
