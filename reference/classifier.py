@@ -57,13 +57,16 @@ class NaiveBayes(ABC):
                 self._begin(X, classes)
             return self._learn(X, y, sample_weight)
 
+    def _matrix(self, X: ArrayLike, n_features: int | None) -> NDArray[Any]:
+        return checks.matrix(X, n_features)
+
     def _begin(self, X: ArrayLike, classes: NDArray[Any]) -> None:
-        C, D = len(classes), checks.matrix(X, None).shape[1]
+        C, D = len(classes), self._matrix(X, None).shape[1]
         self.classes_, self.n_features_in_, self.class_count_ = classes, D, np.zeros(C)
         self._start(C, D)
 
     def _learn(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Self:
-        X = checks.matrix(X, self.n_features_in_)  # (N, D)
+        X = self._matrix(X, self.n_features_in_)  # (N, D)
         labels = checks.labels(y, len(X), self.classes_)  # (N,)
         weights = checks.weights(sample_weight, len(X))  # (N,)
         W = (labels[:, None] == self.classes_) * weights[:, None]  # (N, C), one non-zero a row
@@ -76,7 +79,7 @@ class NaiveBayes(ABC):
         """log P(c) + log P(x | c), shape (N, C)."""
         checks.some_weight(self.class_count_)
         with np.errstate(over="ignore", invalid="ignore"):
-            joint = self._joint(checks.matrix(X, self.n_features_in_))
+            joint = self._joint(self._matrix(X, self.n_features_in_))
         return checks.scores(joint, possible=self.class_log_prior_ != -np.inf)
 
     def _relative_joint(self, X: ArrayLike) -> Array:

@@ -1,0 +1,41 @@
+"""Checks for tables, whose cells are words, numbers or missing. There is no maths here."""
+
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from reference.bayes import Array
+from reference.checks import require
+
+Cells: TypeAlias = NDArray[Any]  # of Python objects
+
+
+def table(X: ArrayLike, n_features: int | None) -> Cells:
+    """X as objects, so that a word in one column does not turn the others into text."""
+    cells = np.array(X, dtype=object)
+    require(cells.ndim == 2 and cells.size > 0, "X must be 2-D, with a row and a column at least.")
+    D = cells.shape[1]
+    require(n_features in (None, D), f"X has {D} features, not {n_features}.")
+    require((cells != np.inf) & (cells != -np.inf), "X holds infinity.")
+    return cells
+
+
+def is_present(cells: Cells) -> NDArray[np.bool_]:
+    """None is missing, and so is NaN, the one value that differs from itself."""
+    return np.array([cell is not None and cell == cell for cell in cells], dtype=bool)
+
+
+def is_word(cell: object) -> bool:
+    return isinstance(cell, str | bool | np.bool_)
+
+
+def numbers(cells: Cells) -> Array:
+    require([isinstance(cell, Real | np.bool_) for cell in cells], "A numeric column holds a word.")
+    return cells.astype(np.float64)
+
+
+def in_order(categories: set[Any]) -> list[Any]:
+    """Numbers first, then words."""
+    return sorted(categories, key=lambda category: (isinstance(category, str), category))

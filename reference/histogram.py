@@ -1,0 +1,106 @@
+"""One column of `WeightedNB`: a smoothed histogram for each class.
+
+1. A category is a bin, if at least two rows show it. Numbers are cut into at most 64 bins.
+2. Each row of numbers is shared out among the bins near its own, by a bell curve.
+3. Two imaginary rows, spread as the whole column is, join each class:
+
+       p_ck = (S_ck + 2 q_k) / (N_c + 2)     S: the shared-out counts; q_k: bin k's share of them
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reference import cells
+from reference.bayes import Array, log
+from reference.cells import Cells
+
+MOST_BINS = 64
+WIDTHS = (0.7, 1.5, 3, 6, 12)  # of the bell curves, in bins; not sharing at all competes too
+IMAGINARY_ROWS = 2
+
+
+class Histogram:
+    """W is as in `NaiveBayes._count`, and ``repeats`` says how many rows each row stands for.
+
+    >>> W = np.array([[1, 0], [1, 0], [0, 1], [0, 1]])
+    >>> column = Histogram(np.array(["a", "a", "b", "b"], object), W, repeats=np.ones(4))
+    >>> np.exp(column.log_p)  # (2 + 1) / (2 + 2) and (0 + 1) / (2 + 2)
+    array([[0.75, 0.25],
+           [0.25, 0.75]])
+    >>> np.exp(column.log_p_without)[0, 0].round(3).item()  # one row fewer: (1 + 1) / (1 + 2)
+    0.667
+    """
+
+    def __init__(self, column: Cells, W: Array, repeats: Array) -> None:
+        present = cells.is_present(column)
+        self.is_numeric = present.any() and not cells.is_word(column[present][0])
+        values, seen = column[present & (repeats > 0)], repeats[present & (repeats > 0)]
+        self.edges = edges(cells.numbers(values), seen) if self.is_numeric else np.zeros(0)
+        common = set() if self.is_numeric else {v for v in values if seen[values == v].sum() > 1}
+        self.categories: list[Any] = cells.in_order(common if len(common) > 1 else set())
+        # With a single bin, a column cannot tell classes apart. It gets none, and is left out.
+        self.K = len(self.edges) + 1 if len(self.edges) else len(self.categories)
+
+        in_bin = self.in_bin(column)  # (N, K)
+        self.counts = W.T @ in_bin  # (C, K)
+        rows = ((W > 0) * repeats[:, None]).T @ in_bin
+        self.one_row = self.counts / np.maximum(rows, 1)  # the average weight of a row, (C, K)
+        self.log_p, self.log_p_without = self.estimate(self.sharing(W.sum(axis=0)))
+
+    def in_bin(self, column: Cells) -> NDArray[np.bool_]:
+        """Shape (N, K). A missing cell, or an unknown category, is in no bin."""
+        bins, present = np.full(len(column), -1), cells.is_present(column)
+        if self.is_numeric:
+            bins[present] = (cells.numbers(column[present])[:, None] > self.edges).sum(axis=1)
+        for k, category in enumerate(self.categories):
+            bins[column == category] = k
+        return np.equal.outer(bins, np.arange(self.K))
+
+    def estimate(self, sharing: Array) -> tuple[Array, Array]:
+        """log p_ck, and the same with one row of class c taken out of bin k. Each is (C, K)."""
+        shared = self.counts @ sharing
+        imaginary = IMAGINARY_ROWS * shared.sum(axis=0) / shared.sum()
+        total = self.counts.sum(axis=1, keepdims=True) + IMAGINARY_ROWS
+        others = np.maximum(shared - self.one_row * sharing.diagonal(), 0)
+        log_p = log(shared + imaginary) - log(total)
+        return log_p, log(others + imaginary) - log(total - self.one_row)
+
+    def sharing(self, class_count: Array) -> Array:
+        """How much of a row in bin k goes to bin l: (K, K).
+
+        It is an average over the widths. Each counts by the probability that this column alone
+        then gives to the training labels, with every row left out of its own counts.
+        """
+        candidates = [np.eye(self.K)]
+        if not len(self.edges):
+            return candidates[0]
+        distance = np.subtract.outer(np.arange(self.K), np.arange(self.K))
+        for width in WIDTHS:
+            bell = np.exp(-0.5 * (distance / width) ** 2) * self.counts.sum(axis=0)
+            candidates.append(bell / bell.sum(axis=1, keepdims=True))  # a full bin draws more
+
+        fits = np.zeros(len(candidates))
+        for i, candidate in enumerate(candidates):
+            joint, own = class_count[:, None] * np.exp(self.estimate(candidate))  # each (C, K)
+            rivals = (1 - np.eye(len(joint))) @ joint
+            fits[i] = self.counts[self.counts > 0] @ log(own / (own + rivals))[self.counts > 0]
+        average: Array = np.average(candidates, axis=0, weights=np.exp(fits - fits.max()))
+        return average
+
+
+def edges(x: Array, repeats: Array) -> Array:
+    """Cuts halfway between neighbouring values: all of them, or those just above the quantiles.
+
+    >>> edges(np.array([1.0, 2.0, 2.0, 6.0]), np.ones(4))
+    array([1.5, 4. ])
+    """
+    values, which = np.unique(x, return_inverse=True)
+    below = np.arange(len(values) - 1)
+    if len(values) > MOST_BINS:
+        up_to = np.bincount(which, repeats).cumsum()  # how many rows lie at or below each value
+        quantiles = up_to.searchsorted(up_to[-1] * np.arange(1, MOST_BINS) / MOST_BINS)
+        below = np.intersect1d(below, quantiles)
+    halfway = values[below] / 2 + values[below + 1] / 2
+    return np.where(halfway < values[below + 1], halfway, values[below])  # if it rounded up
