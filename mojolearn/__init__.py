@@ -15,7 +15,9 @@ from mojolearn.core.modes import numeric_mode, set_numeric_mode, using_numeric_m
 from mojolearn.engine import num_threads, set_num_threads
 from mojolearn.exchange import from_sklearn
 from mojolearn.gaussian import GaussianNB
+from mojolearn.mixed import MixedNB
 from mojolearn.multinomial import MultinomialNB
+from mojolearn.weighted import WeightedNB
 
 __version__ = "0.2.0"
 
@@ -25,7 +27,9 @@ __all__ = [
     "ComplementNB",
     "Explanation",
     "GaussianNB",
+    "MixedNB",
     "MultinomialNB",
+    "WeightedNB",
     "from_sklearn",
     "merge",
     "num_threads",

@@ -56,7 +56,7 @@ class Histogram:
             bins[present] = (cells.numbers(column[present])[:, None] > self.edges).sum(axis=1)
         for k, category in enumerate(self.categories):
             bins[column == category] = k
-        return np.equal.outer(bins, np.arange(self.K))
+        return np.asarray(bins[:, None] == np.arange(self.K))
 
     def estimate(self, sharing: Array) -> tuple[Array, Array]:
         """log p_ck, and the same with one row of class c taken out of bin k. Each is (C, K)."""

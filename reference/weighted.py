@@ -104,7 +104,7 @@ class WeightedNB(NaiveBayes):
                     point, least = trial, loss
                     break
             else:
-                return point
+                return np.asarray(point)
 
     def _joint(self, X: Cells) -> Array:
         point = np.r_[self.feature_weights_, self.class_offset_]

@@ -55,12 +55,12 @@ class Explanation:
         order = _largest(abs(self.contributions), n)
         return order[: np.count_nonzero(self.contributions)]
 
+    def _describe(self, j: int) -> str:
+        return f"{self.feature_names[j]} = {self.values[j]:g}"
+
     def _rows(self) -> tuple[str, list[tuple[str, float]]]:
         top = self._top(10)
-        rows = [
-            (f"{self.feature_names[j]} = {self.values[j]:g}", float(self.contributions[j]))
-            for j in top
-        ]
+        rows = [(self._describe(j), float(self.contributions[j])) for j in top]
         rest = np.delete(self.contributions, top)
         if rest.any():
             rows.append((f"({np.count_nonzero(rest)} more)", float(rest.sum())))
@@ -98,10 +98,17 @@ def explain(
     X = model.distribution.query_encoding().checked(X)
     values = (X.toarray() if sparse.issparse(X) else np.array(X))[0]
     with model.held():
-        winner, prior = int(model.predict(X, Result.WINNERS)[0]), model.prior_scores()
+        winner = int(model.predict(X, Result.WINNERS)[0])
         terms = model.distribution.contributions(model.formulas()[0], values)
+        comparison = compared(model, terms, winner, classes)
+    return Explanation(*comparison, names_for(model, feature_names), values)
 
-    labels = _listed(model.classes)
+
+def compared(
+    model: FittedModel, terms: FloatArray, winner: int, classes: ArrayLike | None
+) -> tuple[tuple[Hashable, Hashable], float, FloatArray]:
+    """Two classes, their baseline, and the difference of their terms (classes, features)."""
+    labels, prior = _listed(model.classes), model.prior_scores()
     if classes is None:
         if len(labels) < 2:
             raise ValueError("explain compares two classes, and this model has one.")
@@ -117,13 +124,8 @@ def explain(
         first, second = map(labels.index, pair)
         if prior[first] == prior[second] == -np.inf:
             raise ValueError(f"Both of {pair} have probability 0, so they have no log-odds.")
-    return Explanation(
-        (labels[first], labels[second]),
-        float(prior[first] - prior[second]),
-        terms[first] - terms[second],
-        _names_for(model, feature_names),
-        values,
-    )
+    baseline = float(prior[first] - prior[second])
+    return (labels[first], labels[second]), baseline, terms[first] - terms[second]
 
 
 def _listed(labels: AnyArray) -> list[Hashable]:
@@ -141,7 +143,7 @@ def as_one_row(row: Data, model: FittedModel) -> Data:
     return (row if sparse.issparse(row) else np.asanyarray(row)).reshape(1, -1)
 
 
-def _names_for(model: FittedModel, given: ArrayLike | None) -> AnyArray:
+def names_for(model: FittedModel, given: ArrayLike | None) -> AnyArray:
     n_features = model.n_features
     names = model.feature_names if given is None else given
     if names is None:
@@ -160,7 +162,7 @@ def top_features(
         _, present, absent = model.distribution_as(WordDistribution).formula()
         seen = model.statistics.class_count > 0
         weights = (present(ALL) - absent(ALL) if absent else present(ALL))[seen]
-    classes, names = model.classes[seen], _names_for(model, feature_names)
+    classes, names = model.classes[seen], names_for(model, feature_names)
     if len(classes) < 2:
         raise ValueError("top_features compares classes, and needs data from at least two.")
     second, best = np.partition(weights, -2, axis=0)[-2:]

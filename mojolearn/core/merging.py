@@ -14,6 +14,7 @@ from mojolearn.core.storage import constructor_arguments, fitted_model, fitted_w
 from mojolearn.engine import keeping_subnormals
 from mojolearn.inputs import labels
 from mojolearn.inputs.parameters import differences
+from mojolearn.statistics.summaries import KindsDifferError
 
 Model = TypeVar("Model", bound=NaiveBayes)
 
@@ -22,7 +23,7 @@ Model = TypeVar("Model", bound=NaiveBayes)
 def merge(models: Iterable[Model]) -> Model:
     """Return a new model, equal to one fitted on the data of all the given models.
 
-    They may have seen different classes or category codes, and they stay as they are.
+    They may have seen different classes or categories, and they stay as they are.
 
     Parameters
     ----------
@@ -32,8 +33,8 @@ def merge(models: Iterable[Model]) -> Model:
     Returns
     -------
     estimator
-        With the same bits as one `fit` if it is not Gaussian, and if counts and weights are
-        whole numbers with totals below 2**53.
+        With the same bits as one `fit` if it holds no means, as Gaussian and Poisson columns do,
+        and if counts and weights are whole numbers with totals below 2**53.
 
     Examples
     --------
@@ -52,9 +53,18 @@ def merge(models: Iterable[Model]) -> Model:
             )
         if not isinstance(shard, NaiveBayes):
             raise TypeError(f"merge takes mojolearn models, not {type(shard)}; see from_sklearn.")
+    require_additive(shards[0])
     fitted = [fitted_model(shard) for shard in shards]
     merged: Model = clone(shards[0]).set_params(**copy.deepcopy(constructor_arguments(fitted[0])))
     return fitted_with(merged, _sum_of(fitted))
+
+
+def require_additive(estimator: NaiveBayes) -> None:
+    if not hasattr(estimator, "partial_fit"):
+        raise TypeError(
+            f"{type(estimator).__name__} learns from all rows at once, so it cannot be fitted in "
+            "parts and merged. MixedNB can."
+        )
 
 
 def _sum_of(models: list[FittedModel]) -> Learned:
@@ -68,8 +78,16 @@ def _sum_of(models: list[FittedModel]) -> Learned:
     for model, positions in zip(models, np.split(codes.astype(np.int64), ends[:-1]), strict=True):
         if not labels.are_same(model.classes, classes[positions]):
             raise ValueError("Cannot merge models whose classes have no exact common dtype.")
-        with model.held(), np.errstate(over="ignore", invalid="ignore"):
-            total.absorb(model.statistics, positions)
+        try:
+            with model.held(), np.errstate(over="ignore", invalid="ignore"):
+                total.absorb(model.statistics, positions)
+        except KindsDifferError as error:
+            j, one, other = error.args
+            name = j if first.feature_names is None else first.feature_names[j]
+            raise ValueError(
+                f"Cannot merge models in which column {name!r} holds {one} and {other}. Give it "
+                "one dtype everywhere, or name it in distributions."
+            ) from None
     return first.learned._replace(classes=classes, statistics=total)
 
 

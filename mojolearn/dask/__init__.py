@@ -16,7 +16,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from mojolearn.core.estimator import NaiveBayes
-from mojolearn.core.merging import Model, merge
+from mojolearn.core.merging import Model, merge, require_additive
 from mojolearn.core.priors import PRIOR_PARAMETERS
 from mojolearn.core.storage import fitted_model, fitted_with, with_mode_fixed
 from mojolearn.dask.pairing import Check, Collection, Given, paired, partitions, sizes
@@ -50,6 +50,7 @@ def fit(estimator: Model, X: Collection, y: Given, sample_weight: Given = None) 
         An ordinary fitted model.
     """
     _require_ours(estimator, "estimator")
+    require_additive(estimator)
     X = _in_whole_rows(X)
     # A partition may lack classes, so priors wait until all the classes are known.
     priors = dict.fromkeys(set(PRIOR_PARAMETERS) & set(estimator.get_params()))

@@ -4,8 +4,24 @@ The engine picks kernels, packs their tables and shares the work among threads. 
 and nothing above it knows of tiles, panels or addresses.
 """
 
+from mojolearn.engine.by_column import (
+    Bins,
+    count_codes,
+    for_each_column,
+    in_chunks,
+    moments_of_column,
+)
+from mojolearn.engine.column_weights import ColumnTerms, best_weights
 from mojolearn.engine.encoding import Encoding
-from mojolearn.engine.formulas import ALL, Formula, LazyTable, Linear, Quadratic, sum_over_slices
+from mojolearn.engine.formulas import (
+    ALL,
+    Formula,
+    LazyTable,
+    Linear,
+    Quadratic,
+    QuadraticWithGaps,
+    sum_over_slices,
+)
 from mojolearn.engine.maths import log, row_sums, sums_of_others
 from mojolearn.engine.prediction import Predictor, float_type, predict_in_groups, predictors_for
 from mojolearn.engine.training import (
@@ -17,6 +33,7 @@ from mojolearn.engine.training import (
     n_blocks,
     pool_moments,
 )
+from mojolearn.kernels.read.binning import MOST_BINS
 from mojolearn.kernels.read.row_formats import RowFormat
 from mojolearn.kernels.read.tiles import RefusedError
 from mojolearn.kernels.score.normalising import Result
@@ -27,13 +44,17 @@ from mojolearn.kernels.train.accumulating import Sums
 
 __all__ = [
     "ALL",
+    "MOST_BINS",
     "Batch",
+    "Bins",
+    "ColumnTerms",
     "Encoding",
     "Formula",
     "LazyTable",
     "Linear",
     "Predictor",
     "Quadratic",
+    "QuadraticWithGaps",
     "RefusedError",
     "Result",
     "RowFormat",
@@ -41,10 +62,15 @@ __all__ = [
     "add_counts",
     "add_counts_at_once",
     "add_moments",
+    "best_weights",
+    "count_codes",
     "float_type",
+    "for_each_column",
+    "in_chunks",
     "keeping_subnormals",
     "largest_values",
     "log",
+    "moments_of_column",
     "n_blocks",
     "num_threads",
     "pool_moments",

@@ -31,6 +31,10 @@ class Quadratic(NamedTuple):
     height: FloatArray
 
 
+class QuadraticWithGaps(Quadratic):
+    """The same over the cells that are not NaN."""
+
+
 Formula: TypeAlias = Linear | Quadratic
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mojolearn.engine.formulas import Formula, Quadratic, sum_over_slices
+from mojolearn.engine.formulas import Formula, Quadratic, QuadraticWithGaps, sum_over_slices
 from mojolearn.engine.maths import row_sums
 from mojolearn.inputs.arrays import FloatArray
 from mojolearn.kernels.read.row_formats import RowFormat
@@ -18,6 +18,9 @@ NO_TABLE = Table(score=0, numbers=NOTHING, width=0, n_scores=0)
 
 def scorer_for(formula: Formula, row_format: RowFormat, bias: FloatArray) -> Scorer:
     """The bias is added to every row's scores, together with the formula's own constants."""
+    if isinstance(formula, QuadraticWithGaps):
+        curves, rescore = curve_table(*formula), far_row_scorer(True)
+        return Scorer(quick=NO_TABLE, exact=curves, bias=bias, n_classes=len(bias), rescore=rescore)
     if isinstance(formula, Quadratic):
         return Scorer(
             quick=NO_TABLE,

@@ -6,13 +6,18 @@ import numpy as np
 
 from mojolearn.inputs.matrix import Matrix
 from mojolearn.inputs.sparse import with_values, without_duplicates
+from mojolearn.kernels.compiler import inlined
 from mojolearn.kernels.read.value_tests import Accepts, is_binary, is_code, is_count, is_finite
+from mojolearn.kernels.simd.lanes import Vector
+
+FOR_NAN = " MixedNB and WeightedNB leave missing cells out."
 
 
 class Domain(NamedTuple):
     accepts: Accepts  # kernels apply the same test as they read
     if_negative: str = ""
     otherwise: str = ""
+    advice: str = ""  # for a finite value
 
     def complaint(self, value: float) -> str:
         if not np.isfinite(value):
@@ -20,6 +25,12 @@ class Domain(NamedTuple):
         return (value < 0 and self.if_negative) or self.otherwise
 
 
+@inlined
+def is_anything(value: Vector) -> Vector:
+    return (value == value) | (value != value)
+
+
+ANYTHING = Domain(is_anything)  # for a table's block, which was checked as it was built
 FINITE = Domain(is_finite)
 BINARY = Domain(is_binary, otherwise="With binarize=None, X may hold only 0 and 1")
 
@@ -30,7 +41,8 @@ def counts_for(model: str) -> Domain:
 
 def codes_for(model: str) -> Domain:
     whole = "Category codes in X must be whole numbers"
-    return counts_for(model)._replace(accepts=is_code, otherwise=whole)
+    advice = " MixedNB takes categories as they are, and NaN for a missing one."
+    return counts_for(model)._replace(accepts=is_code, otherwise=whole, advice=advice)
 
 
 def checked_values(X: Matrix, domain: Domain) -> Matrix:
@@ -51,5 +63,7 @@ def checked_values(X: Matrix, domain: Domain) -> Matrix:
             value = values[row, column]
             if not is_dense:
                 row, column = np.searchsorted(X.indptr, row, side="right") - 1, X.indices[row]
-            raise ValueError(f"{domain.complaint(value)}: {value} at row {row}, column {column}.")
+            advice = domain.advice if np.isfinite(value) else FOR_NAN * bool(np.isnan(value))
+            place = f"{value} at row {row}, column {column}"
+            raise ValueError(f"{domain.complaint(value)}: {place}.{advice}")
     return X

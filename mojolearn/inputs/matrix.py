@@ -59,7 +59,8 @@ def _refuse_non_number(X: Data, cause: Exception) -> None:
             except (TypeError, ValueError):
                 raise (TypeError if isinstance(cause, TypeError) else ValueError)(
                     f"X has {value!r:.80} at row {i}, column {j}, which is not a number. "
-                    f"Encode it first, as OrdinalEncoder does for categories. ({cause})"
+                    "MixedNB and WeightedNB take words and dates as they are. For this model, "
+                    f"encode it first, as OrdinalEncoder does for categories. ({cause})"
                 ) from cause
 
 

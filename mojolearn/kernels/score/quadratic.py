@@ -1,4 +1,8 @@
-"""Scores that fall with the squared distance from a mean, always in float64."""
+"""Scores that fall with the squared distance from a mean, always in float64.
+
+With *gaps*, a NaN is a missing cell. It adds nothing, so each curve's height is added cell by cell
+and cannot be part of the bias.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,24 +17,34 @@ from mojolearn.kernels.simd.pointers import Doubles, prefetch, view
 FAR = 1e7  # a float64 sum this large can be off by 1e-7, which a float32 probability shows
 
 
-def curve_table(mean: NDArray[np.float64], scale: NDArray[np.float64]) -> Table:
-    """Each class's means, then its scales, both padded with zeros to whole vectors."""
-    n_classes, n_features = mean.shape
+def curve_table(*parts: NDArray[np.float64]) -> Table:
+    """Each class's means, its scales and, with gaps, its heights, padded to whole vectors."""
+    n_classes, n_features = parts[0].shape
     width = n_features + 7 & -8
-    curves = aligned_zeros(n_classes * 2 * width, np.float64).reshape(-1, 2, width)
-    curves[:, 0, :n_features], curves[:, 1, :n_features] = mean, scale
-    return Table(score=quadratic_scorer(), numbers=curves.ravel(), width=width, n_scores=n_classes)
+    curves = aligned_zeros(n_classes * len(parts) * width, np.float64).reshape(n_classes, -1, width)
+    for i, part in enumerate(parts):
+        curves[:, i, :n_features] = part
+    score = quadratic_scorer(len(parts) == 3)
+    return Table(score=score, numbers=curves.ravel(), width=width, n_scores=n_classes)
 
 
 @inlined
-def _add_square(total: Vector, row: Doubles, mean: Vector, scale: Vector) -> Vector:
-    z = (mean - load(row, 8)) * scale
+def _add_square(total: Vector, x: Vector, mean: Vector, scale: Vector, height: Doubles) -> Vector:
+    z = (mean - x) * scale
     return fma(z, z, total)
 
 
+@inlined
+def _add_if_present(
+    total: Vector, x: Vector, mean: Vector, scale: Vector, height: Doubles
+) -> Vector:
+    return select(x == x, _add_square(total - load(height, 8), x, mean, scale, height), total)
+
+
 @stage
-def quadratic_scorer() -> Stage:
+def quadratic_scorer(has_gaps: bool) -> Stage:
     """-sum(((x - mean) * scale) ** 2), four rows at once."""
+    add, n_parts = (_add_if_present, 3) if has_gaps else (_add_square, 2)
 
     def score_quadratic(table: Table, tile: Tile, scores: Scores, count: int, stride: int) -> int:
         width = table.width
@@ -41,14 +55,15 @@ def quadratic_scorer() -> Stage:
             row_c = tile.values + tile.starts[min(r + 2, count - 1)]
             row_d = tile.values + tile.starts[min(r + 3, count - 1)]
             for label in range(table.n_scores):
-                curve = view(table.numbers, np.float64) + 2 * label * width
+                curve = view(table.numbers, np.float64) + n_parts * label * width
                 a = b = c = d = splat(0.0, 8)
                 for j in range(0, width, 8):
                     mean, scale = load(curve + j, 8), load(curve + (width + j), 8)
-                    a = _add_square(a, row_a + j, mean, scale)
-                    b = _add_square(b, row_b + j, mean, scale)
-                    c = _add_square(c, row_c + j, mean, scale)
-                    d = _add_square(d, row_d + j, mean, scale)
+                    height = curve + (2 * width + j)
+                    a = add(a, load(row_a + j, 8), mean, scale, height)
+                    b = add(b, load(row_b + j, 8), mean, scale, height)
+                    c = add(c, load(row_c + j, 8), mean, scale, height)
+                    d = add(d, load(row_d + j, 8), mean, scale, height)
                     prefetch(upcoming)
                     upcoming = upcoming + pace
                 out = scores_of(scores, r, stride) + 8 * label
@@ -60,7 +75,7 @@ def quadratic_scorer() -> Stage:
 
 
 @stage
-def far_row_scorer() -> Stage:
+def far_row_scorer(has_gaps: bool = False) -> Stage:
     """Score rows that lie far from every class again, as differences from the leading class.
 
     A sentinel such as -9999 in a constant column adds 1e16 to each score, and rounding then wipes
@@ -78,7 +93,7 @@ def far_row_scorer() -> Stage:
                 leader, scores.best[r] = scores.winner[r], -np.inf
                 values[8 * table.n_scores] += values[8 * leader]
                 for label in range(table.n_scores):
-                    values[8 * label] = -_extra_distance(table, row, label, leader)
+                    values[8 * label] = -_extra_distance(table, row, label, leader, has_gaps)
                     if values[8 * label] + bias[label] > scores.best[r]:
                         scores.winner[r], scores.best[r] = label, values[8 * label] + bias[label]
                 if scores.winner[r] == leader:
@@ -89,15 +104,19 @@ def far_row_scorer() -> Stage:
 
 
 @inlined
-def _extra_distance(table: Table, row: Doubles, label: int, leader: int) -> Vector:
+def _extra_distance(table: Table, row: Doubles, label: int, leader: int, has_gaps: bool) -> Vector:
     """The sum of z**2 - leader's z**2, each factored as a difference times a sum."""
-    width, total = table.width, splat(0.0, 8)
-    own = view(table.numbers, np.float64) + 2 * label * width
-    leading = view(table.numbers, np.float64) + 2 * leader * width
+    width, total, n_parts = table.width, splat(0.0, 8), 3 if has_gaps else 2
+    own = view(table.numbers, np.float64) + n_parts * label * width
+    leading = view(table.numbers, np.float64) + n_parts * leader * width
     for j in range(0, width, 8):
         mean, scale = load(own + j, 8), load(own + (width + j), 8)
         lead_mean, lead_scale = load(leading + j, 8), load(leading + (width + j), 8)
         z, lead_z = (load(row + j, 8) - mean) * scale, (load(row + j, 8) - lead_mean) * lead_scale
         difference = select(scale == lead_scale, (lead_mean - mean) * scale, z - lead_z)
-        total = fma(difference, z + lead_z, total)
+        if has_gaps:
+            lower = load(leading + (2 * width + j), 8) - load(own + (2 * width + j), 8)
+            total = select(z == z, fma(difference, z + lead_z, total + lower), total)
+        else:
+            total = fma(difference, z + lead_z, total)
     return sum_lanes(total)

@@ -1,9 +1,10 @@
-"""The accumulator for means and variances."""
+"""Means and variances: of whole rows, or of one column with missing cells."""
 
 from mojolearn.kernels.compiler import Stage, entry, inlined, stage
 from mojolearn.kernels.read.tiles import Tile
+from mojolearn.kernels.simd.arithmetic import two_sum
 from mojolearn.kernels.simd.pointers import Doubles, Int64s
-from mojolearn.kernels.train.accumulating import Sums, Targets, start_row
+from mojolearn.kernels.train.accumulating import Sums, Targets, start_row, target_of
 
 
 @inlined
@@ -53,3 +54,35 @@ def pool_classes(sums: Sums, other: Sums, n_classes: int, labels: Int64s) -> Non
         first = c * other.width
         mean, residue = other.values + first, other.residue + first
         _pool(sums, labels[c], other.class_count[c], mean, residue, other.variance + first)
+
+
+@entry
+def column_moments(
+    values: Doubles, n_rows: int, targets: Targets, n_classes: int, out: Sums
+) -> None:
+    """Fill blank sums of width 1 with the moments of one column, leaving out each NaN.
+
+    The first pass measures from a value of the class's own, so that equal values give exactly
+    their mean. The second measures from that mean, and also finds what rounding took from it.
+    """
+    total, mean, residue, variance = out.class_count, out.values, out.residue, out.variance
+    for row in range(n_rows):
+        (c, weight), x = target_of(targets, row), values[row]
+        if x == x and weight > 0:
+            if total[c] == 0:
+                mean[c] = x
+            total[c] += weight
+            residue[c] += weight * (x - mean[c])
+    for c in range(n_classes):
+        if total[c] > 0:
+            mean[c], residue[c] = mean[c] + residue[c] / total[c], 0.0
+    for row in range(n_rows):
+        (c, weight), x = target_of(targets, row), values[row]
+        gap = x - mean[c] if x == x else 0.0
+        residue[c] += weight * gap
+        variance[c] += weight * gap * gap
+    for c in range(n_classes):
+        if total[c] > 0:
+            lost = residue[c] / total[c]
+            variance[c] = max(variance[c] / total[c] - lost * lost, 0.0)
+            mean[c], residue[c] = two_sum(mean[c], lost)

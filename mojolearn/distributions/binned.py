@@ -1,0 +1,46 @@
+"""Numbers cut into bins, with one probability for each class and bin."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mojolearn.distributions.column_family import LookupFamily, Profile
+from mojolearn.engine import Bins
+from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
+from mojolearn.inputs.table import Table
+from mojolearn.statistics.histograms import Histograms
+
+FINITE_RANGE = np.finfo(np.float64).min, np.finfo(np.float64).max
+
+
+@dataclass
+class Binned(LookupFamily):
+    name = "histogram"
+
+    statistics: Histograms
+    columns: IntArray
+    tables: Sequence[FloatArray]
+
+    @cached_property
+    def _bins(self) -> Bins:
+        return Bins([self.statistics.edges[j] for j in self.columns])
+
+    def block(self, table: Table, rows: slice) -> AnyArray:
+        block = table.block(self.columns, rows, self.kinds)
+        table.require_within(block, self.columns, rows, *FINITE_RANGE)
+        return self._bins(block)
+
+    def summary(self, i: int) -> str:
+        edges = self.statistics.edges[self.columns[i]]
+        return f"{len(edges) + 1} bins, cut at {self.span(i, edges)}"
+
+    def profile(self, i: int) -> Profile:
+        """The outer bins have no end, so they are drawn as wide as a usual one."""
+        edges, log_p = (
+            part[self.columns[i]] for part in (self.statistics.edges, self.statistics.log_p)
+        )
+        usual = np.median(np.diff(edges)) if len(edges) > 1 else 1
+        ends = np.concatenate([[edges[0] - usual], edges, [edges[-1] + usual]])
+        return Profile(ends.repeat(2)[1:-1], np.exp(log_p).repeat(2, axis=1), "probability of bin")

@@ -1,0 +1,67 @@
+"""A bell curve for each class, of variance (N_cj v_cj + alpha v_j) / (N_cj + alpha)."""
+
+import math
+import sys
+from functools import cached_property
+
+import numpy as np
+
+from mojolearn.distributions.column_family import NumericFamily, Profile
+from mojolearn.engine import Encoding, QuadraticWithGaps, RowFormat, log
+from mojolearn.inputs.arrays import AnyArray, BoolArray, FloatArray
+from mojolearn.inputs.domains import ANYTHING
+from mojolearn.inputs.table import LARGEST, Table
+
+
+class Normal(NumericFamily):
+    name = "gaussian"
+
+    def mean(self) -> FloatArray:
+        return np.where(self.weight > 0, self.class_mean, self.column_mean)
+
+    def variance(self) -> FloatArray:
+        return self.smoothed(self.class_variance, self.column_variance)
+
+    @cached_property
+    def _varies(self) -> BoolArray:
+        return np.asarray(self.column_variance >= sys.float_info.min)
+
+    @cached_property
+    def _curves(self) -> QuadraticWithGaps:
+        """A constant column has flat curves, which add nothing."""
+        variance = np.maximum(self.variance(), sys.float_info.min)
+        scale = np.sqrt(0.5) / np.sqrt(variance)
+        height = -0.5 * (log(2 * math.pi) + log(variance))
+        return QuadraticWithGaps(self.mean(), scale * self._varies, height * self._varies)
+
+    def formula(self, possible: BoolArray) -> QuadraticWithGaps:
+        return self._curves
+
+    def encoding(self) -> Encoding:
+        return Encoding(ANYTHING, RowFormat.WHOLE)
+
+    @cached_property
+    def _range(self) -> tuple[FloatArray, FloatArray]:
+        """Beyond it a score would overflow."""
+        reach = LARGEST / np.maximum(self._curves.scale.max(axis=0), 1 / LARGEST)
+        return self._curves.mean.min(axis=0) - reach, self._curves.mean.max(axis=0) + reach
+
+    def block(self, table: Table, rows: slice) -> AnyArray:
+        block = table.block(self.columns, rows, self.kinds)
+        table.require_within(block, self.columns, rows, *self._range)
+        return block
+
+    def terms(self, row: AnyArray) -> tuple[FloatArray, BoolArray]:
+        (mean, scale, height), counts = self._curves, self._varies & ~np.isnan(row)
+        return np.where(counts, height - ((row - mean) * scale) ** 2, 0), counts
+
+    def is_used(self, i: int) -> bool:
+        return bool(self._varies[i])
+
+    def summary(self, i: int) -> str:
+        return f"class means {self.span(i, self._curves.mean[:, i])}"
+
+    def profile(self, i: int) -> Profile:
+        mean, scale, height = (part[:, [i]] for part in self._curves)
+        x = np.unique(mean + np.linspace(-2.5, 2.5, 61) / scale)
+        return Profile(x, np.exp(height - ((x - mean) * scale) ** 2), "density")

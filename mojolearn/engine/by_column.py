@@ -1,0 +1,77 @@
+"""Work on tables, whose columns lie apart: training a column at a time, scoring a chunk of rows."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mojolearn.engine.training import Batch, _targets
+from mojolearn.inputs.arrays import AnyArray, FloatArray
+from mojolearn.kernels import threads
+from mojolearn.kernels.read.binning import find_bins, search_table
+from mojolearn.kernels.train.accumulating import Sums
+from mojolearn.kernels.train.averaging import column_moments
+
+Outcome = TypeVar("Outcome")
+
+CHUNK_CELLS = 1 << 19
+FEWEST_CHUNK_ROWS = 1 << 12  # a library takes as long to hand over a column as we to read these
+
+
+def _shared_out(work: Callable[[int], Outcome], n_parts: int, rows_in_each: int) -> list[Outcome]:
+    """[work(0), work(1), ...]. At most a quarter are under way at once, to keep memory small."""
+    n_threads = min(threads.num_threads(), n_parts // 4) if rows_in_each > FEWEST_CHUNK_ROWS else 1
+    done: dict[int, Outcome] = {}
+    threads.run(lambda i: done.update({i: work(i)}), [[i] for i in range(n_parts)], n_threads or 1)
+    return [done[i] for i in range(n_parts)]
+
+
+def for_each_column(work: Callable[[int], Outcome], shape: tuple[int, int]) -> list[Outcome]:
+    return _shared_out(work, shape[1], shape[0])
+
+
+def in_chunks(work: Callable[[slice], AnyArray], n_rows: int, width: int) -> AnyArray:
+    """Join the results for ranges of rows, where a row needs `width` values of working memory."""
+    step = max(CHUNK_CELLS // width, FEWEST_CHUNK_ROWS)
+    if n_rows <= step:
+        return work(slice(0, n_rows))
+    first = work(slice(0, 1))
+    out = np.empty((n_rows, *first.shape[1:]), first.dtype)
+    chunks = [slice(*rows) for rows in threads.split(0, n_rows, -(-n_rows // step))]
+    _shared_out(lambda i: np.copyto(out[chunks[i]], work(chunks[i])), len(chunks), step)
+    return out
+
+
+def moments_of_column(values: FloatArray, batch: Batch, n_classes: int) -> FloatArray:
+    """Each class's weight, mean, mean's residue and variance, without the NaNs: (4, classes)."""
+    out = np.zeros((4, n_classes + 8))  # the spare line keeps two threads' sums apart
+    sums = Sums(width=1, class_count=out[0], values=out[1], residue=out[2], variance=out[3])
+    column_moments(values, len(values), _targets(batch), n_classes, sums)
+    return out[:, :n_classes]
+
+
+def count_codes(codes: NDArray[np.integer], batch: Batch, shape: tuple[int, int]) -> FloatArray:
+    """The weight of each class and code: (classes, codes). Code -1 is the last."""
+    n_classes, n_codes = shape
+    cells = np.add(codes, 1, dtype=np.intp)
+    cells *= n_classes
+    cells += batch.labels
+    counts = np.bincount(cells, batch.weights, (n_codes + 1) * n_classes).reshape(-1, n_classes)
+    counts[-1] += counts[0]
+    return counts[1:].T.astype(np.float64, order="C")
+
+
+class Bins:
+    """Cuts some columns at their edges. A value equal to an edge falls below it."""
+
+    def __init__(self, edges: Sequence[FloatArray]) -> None:
+        self._searches = np.array([search_table(column) for column in edges])
+        self._sizes = np.array([len(column) + 1 for column in edges], np.int64)
+
+    def __call__(self, block: FloatArray) -> NDArray[np.int32]:
+        """The bins of (rows, columns). A NaN lies one past its column's last bin."""
+        by_column = np.ascontiguousarray(block.T)
+        out = np.empty(by_column.shape, np.int32)
+        find_bins(by_column, len(self._sizes), len(block), self._searches, self._sizes, out)
+        return out.T
