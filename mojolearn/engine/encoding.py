@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from enum import Enum
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -24,13 +26,21 @@ from mojolearn.kernels.read.tiles import (
     RefusedError,
     Source,
 )
-from mojolearn.kernels.read.value_tests import is_binary
+from mojolearn.kernels.read.value_tests import Accepts, is_binary
 from mojolearn.kernels.simd.pointers import NOTHING
 
 Outcome = TypeVar("Outcome")
 
 DENSE_TILE = 1 << 14  # values
 STRIDED_TILE = 1 << 17  # larger, so that each visit to a column uses whole cache lines
+
+
+class Order(Enum):
+    """How the terms of a sparse row must come."""
+
+    ASCENDING = "by column, as those of a dense row do"
+    ANY_IF_DISTINCT = "each column once, in any order"
+    ANY = "as they lie"
 
 
 @dataclass(eq=False)
@@ -41,7 +51,6 @@ class Encoding:
     row_format: RowFormat
     threshold: float = 0  # PRESENCE only
     offsets: IntArray | None = None  # CODES only: each feature's first column, and the end
-    _readers: dict[object, Reader] = field(default_factory=dict, init=False)
 
     def checked(self, X: Matrix) -> Matrix:
         """X as a reader will take it, or an error that names a bad value."""
@@ -62,76 +71,66 @@ class Encoding:
             return int(n_rows * (32 + 4 * n_columns))
         return int(n_rows * 32 + (X.size if type(X) is np.ndarray else 8 * len(X.data)))
 
-    def source(self, X: Matrix) -> Source:
-        dtype, (n_rows, n_columns) = X.dtype, X.shape
-        # Numba has neither float16 nor long double. Where the latter is float64, as on Windows,
-        # its size says so and it is read as it is.
-        if dtype.kind == "f" and dtype.itemsize not in (4, 8):
+    def source(self, X: Matrix, order: Order = Order.ANY_IF_DISTINCT) -> Source:
+        if not is_readable_type(X.dtype):
             if self.row_format is RowFormat.PRESENCE:
-                return replace(self, threshold=0).source(self._above_threshold(X))
+                return replace(self, threshold=0).source(self._above_threshold(X), order)
             with np.errstate(over="ignore"):  # beyond float64 is infinite, and refused as such
-                return self.source(self.checked(self.checked(X).astype(np.float64)))
-
-        if type(X) is np.ndarray:
-            row_stride, column_stride = X.strides
-            strided = column_stride != dtype.itemsize
-            budget = STRIDED_TILE if strided else DENSE_TILE
-            rows = min(n_rows, TILE_ROWS, max(4, budget // n_columns & -4))
-            return Source(
-                reader=self._reader(dtype, strided, n_columns),
-                values=X,
-                n_columns=n_columns,
-                tile_rows=rows,
-                tile_size=rows * (n_columns + PADDING),
-                row_stride=row_stride,
-                column_stride=column_stride,
-            )
-        n_stored, longest = len(X.data), n_columns
-        if self.row_format.skips_zeros and n_stored <= TILE_TERMS:
-            longest = n_stored
-        elif self.row_format.skips_zeros and n_columns > TILE_TERMS:
-            longest = min(n_columns, max(0, int(np.diff(X.indptr).max())))
-        return Source(
-            reader=self._reader(dtype, X.indices.dtype.type, n_columns),
-            values=X.data,
-            n_columns=n_columns,
-            tile_rows=min(n_rows, TILE_ROWS),
-            tile_size=TILE_TERMS + longest + PADDING,
-            indices=X.indices,
-            indptr=X.indptr,
-            n_stored=n_stored,
+                return self.source(self.checked(self.checked(X).astype(np.float64)), order)
+        return source_for(
+            self._dense_reader(X) if type(X) is np.ndarray else self._csr_reader(X, order), X
         )
 
-    def _reader(self, dtype: np.dtype[Any], layout: bool | type, n_columns: int) -> Reader:
-        """The layout is whether an array is strided, or the type of a sparse matrix's indices."""
-        if known := self._readers.get((dtype, layout, n_columns)):
-            return known
-        scalar = np.dtype(dtype.str.replace("b", "u")).type  # bool reads as uint8
-        # True may be any byte but 0. The reader refuses those above 1, and `checked` mends them.
-        accepts = is_binary if dtype.kind == "b" else self.domain.accepts
-        if isinstance(layout, bool):
-            read, sort = dense_reader(scalar, accepts, self.row_format, layout), 0
-        else:
-            self._refuse_negative_threshold()
-            read, sort = csr_reader(scalar, layout, accepts, self.row_format), sorter()
-        threshold, always_on = self._threshold_in(np.dtype(scalar))
-        reader = self._readers[dtype, layout, n_columns] = Reader(
-            read=read,
-            sort=sort,
+    def _dense_reader(self, X: AnyArray) -> Reader:
+        (n_rows, n_columns), (row_stride, column_stride) = X.shape, X.strides
+        strided = column_stride != X.itemsize
+        budget = STRIDED_TILE if strided else DENSE_TILE
+        rows = min(n_rows, TILE_ROWS, max(4, budget // n_columns & -4))
+        return self._reader(
+            X.dtype,
+            read=dense_reader(*self.kernel_arguments(X.dtype), strided),
+            n_columns=n_columns,
+            tile_rows=rows,
+            tile_size=rows * (n_columns + PADDING),
+            row_stride=row_stride,
+            column_stride=column_stride,
+        )
+
+    def _csr_reader(self, X: Matrix, order: Order) -> Reader:
+        self._refuse_negative_threshold()
+        n_rows, longest = X.shape
+        if self.row_format.skips_zeros and len(X.data) <= TILE_TERMS:
+            longest = TILE_TERMS
+        elif self.row_format.skips_zeros and longest > TILE_TERMS:
+            longest = min(longest, max(0, int(np.diff(X.indptr).max())))
+        if order is Order.ANY and (self.row_format is not RowFormat.COUNTS or X.dtype.kind == "b"):
+            order = Order.ASCENDING  # only numbers that are added up may come twice
+        return self._reader(
+            X.dtype,
+            read=csr_reader(*self.kernel_arguments(X.dtype), X.indices.dtype.type),
+            n_columns=X.shape[1],
+            tile_rows=min(n_rows, TILE_ROWS),
+            tile_size=TILE_TERMS + longest + PADDING,
+            sort=0 if order is Order.ANY else sorter(order is Order.ASCENDING),
+        )
+
+    def kernel_arguments(self, dtype: np.dtype[Any]) -> tuple[type, Accepts, RowFormat]:
+        """What every kernel that reads X is compiled for."""
+        if dtype.kind == "b":
+            # True may be any byte but 0. Kernels refuse those above 1, and `checked` mends them.
+            return np.uint8, is_binary, self.row_format
+        return _scalar_type(dtype), self.domain.accepts, self.row_format
+
+    def _reader(self, dtype: np.dtype[Any], n_columns: int, **layout: int) -> Reader:
+        threshold, always_on = _threshold_in(_scalar_type(dtype), self.threshold)
+        return Reader(
             threshold=threshold,
             always_on=always_on,
             offsets=NOTHING if self.offsets is None else self.offsets,
+            n_columns=n_columns,
             null_column=n_columns if self.offsets is None else self.offsets[-1],
+            **layout,
         )
-        return reader
-
-    def _threshold_in(self, dtype: np.dtype[Any]) -> tuple[AnyArray, int]:
-        if dtype.kind == "f":
-            with np.errstate(over="ignore"):
-                return np.array(self.threshold, dtype), 0
-        whole, limits = math.floor(self.threshold), np.iinfo(dtype)
-        clamped = min(max(whole, limits.min), limits.max)
-        return np.array(clamped, dtype), 0xFF if whole < limits.min else 0
 
     def _refuse_negative_threshold(self) -> None:
         if self.threshold < 0:
@@ -148,10 +147,47 @@ class Encoding:
         X = self.checked(X)
         values = X if type(X) is np.ndarray else X.data
         values = values.view(np.uint8) if values.dtype.kind == "b" else values
-        threshold, always_on = self._threshold_in(values.dtype)
+        threshold, always_on = _threshold_in(values.dtype.type, self.threshold)
         on = np.empty_like(values, np.float32)
         np.greater(values, -np.inf if always_on else threshold, out=on)
         if type(X) is np.ndarray:
             return on
         self._refuse_negative_threshold()
         return with_values(X, on)
+
+
+def is_readable_type(dtype: np.dtype[Any]) -> bool:
+    """Numba has neither float16 nor long double, except where that is float64, as on Windows."""
+    return dtype.kind != "f" or dtype.itemsize in (4, 8)
+
+
+def share_above(X: AnyArray, threshold: float) -> float:
+    """The share of X's values that lie above the threshold, judged from a few of its rows."""
+    sample = X[:: 1 + len(X) // 8]
+    return np.count_nonzero(sample > np.float64(threshold)) / sample.size
+
+
+def source_for(reader: Reader, X: Matrix) -> Source:
+    if type(X) is np.ndarray:
+        return Source(reader=reader, values=X)
+    values = X.data
+    return Source(
+        reader=reader, values=values, indices=X.indices, indptr=X.indptr, n_stored=len(values)
+    )
+
+
+@cache
+def _scalar_type(dtype: np.dtype[Any]) -> type:
+    """One type for each size and kind: NumPy has two names for some, and bool is a byte."""
+    return np.dtype(dtype.str.replace("b", "u")).type
+
+
+@lru_cache(maxsize=64)
+def _threshold_in(scalar: type, threshold: float) -> tuple[AnyArray, int]:
+    """The threshold as a value of X's type, and whether every such value is above the true one."""
+    if issubclass(scalar, np.floating):
+        with np.errstate(over="ignore"):
+            return np.array(threshold, scalar), 0
+    whole, limits = math.floor(threshold), np.iinfo(scalar)
+    clamped = min(max(whole, limits.min), limits.max)
+    return np.array(clamped, scalar), 0xFF if whole < limits.min else 0

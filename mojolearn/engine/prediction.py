@@ -2,24 +2,42 @@
 
 from collections.abc import Sequence
 from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from mojolearn.engine.encoding import Encoding
+from mojolearn.engine.dense_route import suits_a_product, with_product
+from mojolearn.engine.encoding import Encoding, Order, is_readable_type, source_for
 from mojolearn.engine.formulas import Formula
 from mojolearn.engine.tables import scorer_for
 from mojolearn.inputs.arrays import AnyArray, FloatArray
 from mojolearn.inputs.matrix import Matrix
 from mojolearn.kernels import threads
-from mojolearn.kernels.read.tiles import REFUSED, RefusedError, Source, tiles
+from mojolearn.kernels.read.row_formats import RowFormat
+from mojolearn.kernels.read.tiles import REFUSED, TILE_TERMS, Reader, RefusedError, Source, tiles
+from mojolearn.kernels.score.contenders import contender_scorer
 from mojolearn.kernels.score.normalising import Result, finisher
-from mojolearn.kernels.score.predicting import Output, Scorer, predict
+from mojolearn.kernels.score.predicting import Plan, Scorer, predict
 from mojolearn.kernels.score.scores import score_buffers, score_stride
 from mojolearn.kernels.simd.pointers import NOTHING
 
 ALLOWED_ERROR = 9e-5  # in a probability: the promised 1e-4, less room for rounding the output
 # In a log-odds. Below log 2, so rounding cannot turn the smallest float64 probability into 0.
 ALLOWED_SHIFT = 0.5
+FEW_CLASSES = 16  # with no more, a doubtful row is scored again for every class
+MOST_ROUTES = 64
+# Logs and sums show small differences at every scale, so they are never scored in float32.
+QUICK_RESULTS = (Result.WINNERS, Result.PROBABILITIES)
+
+
+class Route(NamedTuple):
+    """All that one result takes for X of one dtype, shape and layout, but for X itself."""
+
+    reader: Reader
+    plan: Plan
+    dtype: type
+    row_shape: tuple[int, ...]
+    scores_size: int
 
 
 class Predictor:
@@ -27,40 +45,83 @@ class Predictor:
 
     def __init__(self, encoding: Encoding, scorer: Scorer, mode: str) -> None:
         self.encoding, self.scorer, self.mode = encoding, scorer, mode
+        self._routes: dict[object, Route] = {}
 
     def __call__(self, X: Matrix, result: Result, carried: FloatArray = NOTHING) -> AnyArray:
         """`carried` holds the PARTIAL_SUMS of the groups before this one."""
-        return self.encoding.apply(self.run, X, result, carried)[0]
+        try:
+            return self.run(X, result, carried)[0]
+        except RefusedError:
+            pass
+        return self.run(self.encoding.checked(X), result, carried)[0]
 
     def run(self, X: Matrix, result: Result, carried: FloatArray = NOTHING) -> tuple[AnyArray, int]:
         """The result, and how many of its rows were scored in float64."""
-        source, n_rows, n_classes = self.encoding.source(X), X.shape[0], self.scorer.n_classes
-        output, dtype, row_shape = _output(result, self.mode, n_classes, carried is not NOTHING)
-        out = np.empty((n_rows, *row_shape), dtype)
+        n_rows, carries, multiplies, key = X.shape[0], carried is not NOTHING, False, None
+        if type(X) is np.ndarray:
+            if n_rows > 1 and self.mode == "fast":
+                in_float32 = result in QUICK_RESULTS and not carries
+                multiplies = suits_a_product(X, self.encoding, self.scorer.n_classes, in_float32)
+            key = result, carries, multiplies, X.dtype, X.shape, X.strides
+        elif n_rows == 1 and len(X.data) <= TILE_TERMS:
+            key = result, carries, X.data.dtype, X.indices.dtype
+        if route := self._routes.get(key):
+            source = source_for(route.reader, X)
+        else:
+            route, source = self._find_route(X, result, carries, multiplies)
+            if key and is_readable_type(X.dtype):
+                if len(self._routes) > MOST_ROUTES:
+                    self._routes.clear()
+                self._routes[key] = route
+        out = np.empty((n_rows, *route.row_shape), route.dtype)
         if n_rows == 1:  # it cannot be shared out, and every microsecond shows
-            return out, self._fill(source, output, carried, out, 0, 1)
+            return out, self._fill(source, route, carried, out, 0, 1)
+        n_classes, fewest = (
+            self.scorer.n_classes,
+            route.reader.tile_rows if route.plan.multiply else 1,
+        )
         cost = self.encoding.cost(X) * (16 + n_classes) // 16 + 8 * n_rows * n_classes
-        fill = partial(self._fill, source, output, carried, out)
-        return out, threads.sum_over_rows(fill, n_rows, cost)
+        fill = partial(self._fill, source, route, carried, out)
+        return out, threads.sum_over_rows(fill, n_rows, cost, fewest)
+
+    def _find_route(
+        self, X: Matrix, result: Result, carries: bool, multiplies: bool
+    ) -> tuple[Route, Source]:
+        is_fast, n_classes = self.mode == "fast", self.scorer.n_classes
+        in_float32 = result in QUICK_RESULTS and not carries and self.scorer.quick.score != 0
+        plan, dtype, row_shape = _plan(result, self.mode, n_classes, in_float32, carries)
+        source = self.encoding.source(X, Order.ANY if is_fast else Order.ASCENDING)
+        if is_fast and in_float32 and n_classes > FEW_CLASSES:
+            plan = plan._replace(
+                settle=contender_scorer(self.encoding.row_format is RowFormat.COUNTS)
+            )
+        if multiplies:
+            plan, reader = with_product(plan, source.reader, X, self.encoding, self.scorer)
+            source = source._replace(reader=reader)
+        scores_size = (source.reader.tile_rows + 7) // 8 * score_stride(n_classes)
+        return Route(source.reader, plan, dtype, row_shape, scores_size), source
 
     def _fill(
         self,
         source: Source,
-        output: Output,
+        route: Route,
         carried: FloatArray,
         out: AnyArray,
         first: int,
         last: int,
     ) -> int:
-        tile = tiles.at_least(source.tile_size)
-        n_blocks = (source.tile_rows + 7) // 8
-        scores = score_buffers.at_least(n_blocks * score_stride(self.scorer.n_classes))
-        status = predict(source, self.scorer, output, carried, out, tile, scores, first, last)
+        tile, scores = (
+            tiles.at_least(route.reader.tile_size),
+            score_buffers.at_least(route.scores_size),
+        )
+        status = predict(source, self.scorer, route.plan, carried, out, tile, scores, first, last)
+        if status >= 0:
+            return status
         if status == REFUSED:
             raise RefusedError
-        if status < 0:
-            raise ValueError(f"The scores of row {REFUSED - 1 - status} of X overflow float64.")
-        return status
+        if route.plan.multiply:  # which leaves NaN and infinity in X to show in the scores
+            self.encoding.checked(source.values)
+        raise ValueError(f"The scores of row {REFUSED - 1 - status} of X overflow float64.")
 
 
 def predictors_for(
@@ -92,21 +153,20 @@ def float_type(mode: str) -> type:
 
 
 @cache
-def _output(
-    result: Result, mode: str, n_classes: int, carries: bool
-) -> tuple[Output, type, tuple[int, ...]]:
-    """How to fill a result, its dtype, and the shape of one of its rows."""
-    # Logs and sums show small differences at every scale, so no error is allowed in them.
-    dtype, row_shape, allowed_error = {
-        Result.WINNERS: (np.int64, (), np.inf),
-        Result.PROBABILITIES: (float_type(mode), (n_classes,), ALLOWED_ERROR),
-        Result.PARTIAL_SUMS: (np.float64, (n_classes + 1,), 0.0),
-    }.get(result, (float_type(mode), (n_classes,), 0.0))
-    output = Output(
-        finish=finisher(result, dtype),
+def _plan(
+    result: Result, mode: str, n_classes: int, in_float32: bool, carries: bool
+) -> tuple[Plan, type, tuple[int, ...]]:
+    """How to reach a result, its dtype, and the shape of one of its rows."""
+    dtype, row_shape = {
+        Result.WINNERS: (np.int64, ()),
+        Result.PARTIAL_SUMS: (np.float64, (n_classes + 1,)),
+    }.get(result, (float_type(mode), (n_classes,)))
+    allowed_error = np.inf if result is Result.WINNERS else ALLOWED_ERROR
+    plan = Plan(
+        finish=finisher(result, dtype, in_float32 and dtype is np.float64),
         row_bytes=np.empty(row_shape, dtype).nbytes,
-        allowed_error=0.0 if carries else allowed_error,
-        allowed_shift=ALLOWED_SHIFT if dtype is np.float64 else np.inf,
+        allowed_error=allowed_error if in_float32 else 0.0,
+        allowed_shift=ALLOWED_SHIFT if mode == "fast" else np.inf,
         carries=int(carries),
     )
-    return output, dtype, row_shape
+    return plan, dtype, row_shape

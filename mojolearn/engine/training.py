@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from mojolearn.engine.encoding import Encoding
+from mojolearn.engine.encoding import Encoding, is_readable_type, share_above
 from mojolearn.inputs.arrays import FloatArray, IntArray
 from mojolearn.inputs.domains import counts_for
 from mojolearn.inputs.matrix import Matrix
@@ -46,7 +46,10 @@ def add_counts(statistics: Summable, batch: Batch, encoding: Encoding) -> None:
     """Add weight * value of each term to its class and column."""
     if encoding.row_format is RowFormat.COUNTS and _has_few_zeros(batch.X):
         # Adding a zero changes no bit, and here it costs less than skipping it.
-        _add_rows(statistics, batch, replace(encoding, row_format=RowFormat.WHOLE), dense_counter())
+        in_place = replace(encoding, row_format=RowFormat.IN_PLACE)
+        _add_rows(
+            statistics, batch, in_place, dense_counter(encoding.kernel_arguments(batch.X.dtype)[0])
+        )
     else:
         _add_rows(statistics, batch, encoding, _counter_for(statistics.sums(), encoding))
 
@@ -124,7 +127,7 @@ def _add_rows(statistics: Summable, batch: Batch, encoding: Encoding, accumulato
 
 
 def _run(source: Source, targets: Targets, accumulator: Address, step: Step) -> None:
-    tile = tiles.at_least(source.tile_size)
+    tile = tiles.at_least(source.reader.tile_size)
     if accumulate(source, targets, accumulator, tile, *step) == REFUSED:
         raise RefusedError
 
@@ -140,10 +143,7 @@ def _counter_for(sums: Sums, encoding: Encoding) -> Address:
 
 
 def _has_few_zeros(X: Matrix) -> bool:
-    if type(X) is not np.ndarray:
-        return False
-    sample = X[:: 1 + len(X) // 8]
-    return bool(np.count_nonzero(sample) > 0.45 * sample.size)
+    return type(X) is np.ndarray and is_readable_type(X.dtype) and share_above(X, 0) > 0.1
 
 
 def _apart(blank: Summable) -> Summable:

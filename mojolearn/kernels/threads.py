@@ -171,12 +171,13 @@ class _Pool:
             self.jobs.get().help()
 
 
-def sum_over_rows(fill: Callable[[int, int], int], n_rows: int, work: int) -> int:
+def sum_over_rows(fill: Callable[[int, int], int], n_rows: int, work: int, fewest: int = 1) -> int:
     """Call fill(first, last) on ranges that cover the rows, in any order, and add the results."""
     if work < 2 * WORK_PER_THREAD:
         return fill(0, n_rows)
     n_threads, results = threads_for(work), list[int]()
-    ranges = split(0, n_rows, n_threads * (1 + work // (n_threads * WORK_PER_STEP)))
+    n_ranges = n_threads * (1 + work // (n_threads * WORK_PER_STEP))
+    ranges = split(0, n_rows, min(n_ranges, n_rows // fewest))
     run(lambda rows: results.append(fill(*rows)), [[rows] for rows in ranges], n_threads)
     return sum(results)
 

@@ -22,7 +22,7 @@ def _write_terms(source: Source, tile: Tile, out: Csr, row: int, last_row: int) 
     """Each row keeps its place and is filled up with zeros. Return how many, or REFUSED."""
     n_zeros = 0
     while row < last_row:
-        count = min(source.tile_rows, last_row - row)
+        count = min(source.reader.tile_rows, last_row - row)
         for r in range(count):
             tile.rows[r] = row + r
         count = call(source.reader.read, (source, tile, count))
@@ -44,7 +44,7 @@ def binarized(X: sparse.csr_array, source: Source, work: int) -> sparse.csr_arra
     out = Csr(data=data, indices=indices, indptr=source.indptr.astype(np.int64))
 
     def write(first: int, last: int) -> int:
-        status = _write_terms(source, tiles.at_least(source.tile_size), out, first, last)
+        status = _write_terms(source, tiles.at_least(source.reader.tile_size), out, first, last)
         if status == REFUSED:
             raise RefusedError
         return status

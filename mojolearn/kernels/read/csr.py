@@ -25,7 +25,7 @@ class Entries(NamedTuple):
 
 
 @stage
-def csr_reader(dtype: type, index_dtype: type, accepts: Accepts, row_format: RowFormat) -> Stage:
+def csr_reader(dtype: type, accepts: Accepts, row_format: RowFormat, index_dtype: type) -> Stage:
     keeps_values, skips_zeros = row_format is not RowFormat.PRESENCE, row_format.skips_zeros
     copies = accepts if skips_zeros else is_finite  # the row's writer then checks the rest
     write_row = ROW_WRITERS[row_format]
@@ -41,7 +41,9 @@ def csr_reader(dtype: type, index_dtype: type, accepts: Accepts, row_format: Row
             first, last = tile.starts[r], tile.stops[r]
             if not 0 <= first <= last <= source.n_stored:
                 return REFUSED
-            if start + last - first + PADDING > source.tile_size:  # only duplicates are this many
+            if (
+                start + last - first + PADDING > source.reader.tile_size
+            ):  # only duplicates are this many
                 return REFUSED
             ahead = tile.starts[min(r + ROWS_AHEAD, count - 1)] - first
             n, readable = last - first, source.n_stored - first
@@ -69,7 +71,7 @@ def csr_reader(dtype: type, index_dtype: type, accepts: Accepts, row_format: Row
 def _copy(
     source: Source, row: Entries, accepts: Accepts, keeps_values: bool, tile: Tile, start: int
 ) -> tuple[bool, bool]:
-    """Copy a row's entries in column order; without `keeps_values`, as 0 or 1.
+    """Copy a row's entries, and sort them if asked; without `keeps_values`, as 0 or 1.
 
     Return whether they are sound, and whether any became 0.
     """
@@ -81,16 +83,17 @@ def _copy(
         prefetch(row.values + (row.ahead + k))
         indices, stored = _eight(row.indices, k, row), _eight(row.values, k, row)
         inside, above = (1 << min(row.n - k, 9)) - 1, stored > threshold
-        in_range = (indices >= 0) & (indices < source.n_columns)
+        in_range = (indices >= 0) & (indices < source.reader.n_columns)
         flaws |= ~bits(in_range & accepts(stored)) & inside
         descents |= ~bits(_eight(row.indices, k + 1, row) > indices) & inside >> 1
         zeros |= (bits(stored == threshold) if keeps_values else ~bits(above)) & inside
         store(columns + k, convert(indices, np.uint32))
         store(values + k, convert(stored, values) if keeps_values else convert(above, values))
     sound = not flaws & 0xFF
-    if sound and descents:
+    if sound and descents and source.reader.sort:
         sound = (
-            call(source.reader.sort, (columns, values, row.n, source.n_columns, tile.spare)) != 0
+            call(source.reader.sort, (columns, values, row.n, source.reader.n_columns, tile.spare))
+            != 0
         )
     return sound, zeros & 0xFF != 0
 
@@ -115,7 +118,7 @@ def _drop_zeros(tile: Tile, start: int, stop: int) -> int:
 def _spread(source: Source, tile: Tile, start: int, n: int) -> Doubles:
     """The copied entries as a dense row."""
     dense = view(tile.spare, np.float64)
-    for j in range(source.n_columns):
+    for j in range(source.reader.n_columns):
         dense[j] = 0
     for k in range(start, start + n):
         dense[tile.columns[k]] = tile.values[k]

@@ -18,16 +18,19 @@ def dense_reader(dtype: type, accepts: Accepts, row_format: RowFormat, strided: 
         start = 0
         for r in range(count):
             if strided:
-                row = view(tile.spare, dtype) + r * (source.n_columns + 8)
+                row = view(tile.spare, dtype) + r * (source.reader.n_columns + 8)
             else:
-                row = view(source.values + tile.rows[r] * source.row_stride, dtype)
+                row = view(source.values + tile.rows[r] * source.reader.row_stride, dtype)
             end = write_row(source, row, accepts, tile, start)
             if end == REFUSED:
                 return REFUSED
             start = close_row(source, tile, r, start, end)
         if count and not strided:
-            following = source.values + (tile.rows[count - 1] + 1) * source.row_stride
-            tile.upcoming[0], tile.upcoming[1] = address_of(following), count * source.row_stride
+            following = source.values + (tile.rows[count - 1] + 1) * source.reader.row_stride
+            tile.upcoming[0], tile.upcoming[1] = (
+                address_of(following),
+                count * source.reader.row_stride,
+            )
         return count
 
     return read_dense
@@ -36,10 +39,10 @@ def dense_reader(dtype: type, accepts: Accepts, row_format: RowFormat, strided: 
 @inlined
 def _gather_rows(source: Source, tile: Tile, count: int, out: Pointer) -> None:
     """Copy a tile of a Fortran-ordered or strided array into contiguous rows."""
-    n, step = source.n_columns, source.column_stride
+    n, step = source.reader.n_columns, source.reader.column_stride
     for first in range(0, n, 8):
         for r in range(count):
-            values = source.values + (tile.rows[r] * source.row_stride + first * step)
+            values = source.values + (tile.rows[r] * source.reader.row_stride + first * step)
             # No hardware prefetcher follows this many streams.
             prefetch(values + (16 + (r & 7)) * step)
             target = out + (r * (n + 8) + first)

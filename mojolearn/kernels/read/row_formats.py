@@ -1,4 +1,4 @@
-"""The four ways in which a row of X can enter a tile.
+"""The ways in which a row of X can enter a tile.
 
 Each writer takes the source, one contiguous row in X's own dtype, the test of its values, the tile
 and where to write. It returns where it ended, or REFUSED.
@@ -14,6 +14,7 @@ from mojolearn.kernels.read.tiles import REFUSED, Source, Tile
 from mojolearn.kernels.read.value_tests import Accepts
 from mojolearn.kernels.simd.lanes import (
     Vector,
+    all_lanes,
     bits,
     convert,
     count_bits,
@@ -23,7 +24,7 @@ from mojolearn.kernels.simd.lanes import (
     splat,
     store,
 )
-from mojolearn.kernels.simd.pointers import Pointer, prefetch, view
+from mojolearn.kernels.simd.pointers import Pointer, address_of, prefetch, view
 
 
 class RowFormat(Enum):
@@ -31,6 +32,7 @@ class RowFormat(Enum):
     COUNTS = "the columns whose value is not 0, with their values"
     CODES = "one column of the model for each feature's category"
     WHOLE = "every value"
+    IN_PLACE = "only the address of the row, in its own dtype"
 
     def __init__(self, description: str) -> None:
         self.skips_zeros = self.name in ("PRESENCE", "COUNTS")
@@ -60,7 +62,7 @@ def _list_columns(
     tile: Tile,
     end: int,
 ) -> int:
-    threshold, n = view(source.reader.threshold, row)[0], source.n_columns
+    threshold, n = view(source.reader.threshold, row)[0], source.reader.n_columns
     first_column, valid = splat(np.uint32(0), 8), splat(True, 8)
     for j in range(0, n - 7, 8):
         values = load(row + j, 8)
@@ -87,7 +89,9 @@ def _append(on: int, first_column: Vector, tile: Tile, end: int) -> int:
 def _write_counts(source: Source, row: Pointer, accepts: Accepts, tile: Tile, start: int) -> int:
     end = _list_columns(_is_other_than, source, row, accepts, tile, start)
     columns, k = tile.columns, start
-    if 16 * (end - start) > 15 * source.n_columns:  # few gaps, so the branch is well predicted
+    if (
+        16 * (end - start) > 15 * source.reader.n_columns
+    ):  # few gaps, so the branch is well predicted
         while k + 8 <= end:
             if columns[k + 7] - columns[k] == 7:
                 store(tile.values + k, convert(load(row + columns[k], 8), np.float64))
@@ -104,7 +108,7 @@ def _write_counts(source: Source, row: Pointer, accepts: Accepts, tile: Tile, st
 def _write_codes(source: Source, row: Pointer, accepts: Accepts, tile: Tile, end: int) -> int:
     """An unknown code gives no term."""
     valid = True
-    for j in range(source.n_columns):
+    for j in range(source.reader.n_columns):
         first, accepted = source.reader.offsets[j], accepts(row[j])
         known = accepted & (row[j] < source.reader.offsets[j + 1] - first)
         tile.columns[end] = first + (np.int64(row[j]) if known else 0)
@@ -115,7 +119,7 @@ def _write_codes(source: Source, row: Pointer, accepts: Accepts, tile: Tile, end
 
 @inlined
 def _write_whole(source: Source, row: Pointer, accepts: Accepts, tile: Tile, start: int) -> int:
-    n, valid = source.n_columns, True
+    n, valid = source.reader.n_columns, True
     values = tile.values + start
     store(values + (n - 1 & -8), splat(0.0, 8))
     for j in range(n):
@@ -124,11 +128,23 @@ def _write_whole(source: Source, row: Pointer, accepts: Accepts, tile: Tile, sta
     return start + (n + 7 & -8) if valid else REFUSED
 
 
+@inlined
+def _write_address(source: Source, row: Pointer, accepts: Accepts, tile: Tile, start: int) -> int:
+    n, valid = source.reader.n_columns, True
+    for j in range(0, n - 63, 64):
+        valid &= all_lanes(accepts(load(row + j, 64)))
+    for j in range(n & -64, n):
+        valid &= accepts(row[j])
+    view(tile.values, np.int64)[start] = address_of(row)
+    return start + 1 if valid else REFUSED
+
+
 ROW_WRITERS = {
     RowFormat.PRESENCE: _write_presence,
     RowFormat.COUNTS: _write_counts,
     RowFormat.CODES: _write_codes,
     RowFormat.WHOLE: _write_whole,
+    RowFormat.IN_PLACE: _write_address,
 }
 
 

@@ -7,19 +7,25 @@ and more time than the rest of the call.
 import numpy as np
 
 from mojolearn.kernels.compiler import Stage, inlined, stage
+from mojolearn.kernels.read.tiles import TILE_TERMS
 from mojolearn.kernels.simd.lanes import convert, load, splat, store
 from mojolearn.kernels.simd.pointers import Bytes, Doubles, Indices, Int32s, view
 
 SHORT_ROW = 256
+SLOTS = 4 * TILE_TERMS  # of four bytes, which the spare memory of any sparse tile holds
 
 
 @stage
-def sorter() -> Stage:
+def sorter(always: bool) -> Stage:
+    """Unless `always`, a row that plainly has no duplicates stays in its order."""
+
     def sort(columns: Indices, values: Doubles, n: int, n_columns: int, spare: Bytes) -> int:
         """Sort n terms in place. Return 0 if two share a column.
 
         Up to 31 more are read, and `spare` takes 24 bytes for each of them and 1,024 more.
         """
+        if not always and _are_plainly_distinct(columns, n, view(spare, np.int32)):
+            return 1
         room, unsorted = n + 31 & -32, view(spare, np.float64)
         keys = view(unsorted + room, np.int32)
         ranks = keys + room
@@ -38,6 +44,17 @@ def sorter() -> Stage:
         return int(2 * rank_sum == n * (n - 1))  # equal keys share a rank, which lowers the sum
 
     return sort
+
+
+@inlined
+def _are_plainly_distinct(columns: Indices, n: int, slots: Int32s) -> bool:
+    """Each term signs the slot of its column. If every signature survives, no two share a slot."""
+    overwritten = 0
+    for k in range(n):
+        slots[columns[k] & SLOTS - 1] = k
+    for k in range(n):
+        overwritten |= slots[columns[k] & SLOTS - 1] ^ k
+    return overwritten == 0
 
 
 @inlined

@@ -23,11 +23,16 @@ class Reader(NamedTuple):
     """How to read X of one dtype and layout."""
 
     read: Address
-    sort: Address  # sparse only
     threshold: Bytes  # one value of X's dtype: what lies above it is present
     always_on: int  # 0xFF if the true threshold is below every value of X's dtype, else 0
     offsets: Int64s  # codes only: each feature's first column in the model, and the end
+    n_columns: int
     null_column: int  # a column of the model that is all zeros, for padding
+    tile_rows: int
+    tile_size: int  # the capacity that a tile needs
+    row_stride: int = 0  # dense only, in bytes
+    column_stride: int = 0
+    sort: Address = 0  # sparse only: what is done to a row whose columns do not ascend
 
 
 class Source(NamedTuple):
@@ -35,11 +40,6 @@ class Source(NamedTuple):
 
     reader: Reader
     values: Bytes
-    n_columns: int
-    tile_rows: int
-    tile_size: int  # the capacity that a tile needs
-    row_stride: int = 0  # dense only, in bytes
-    column_stride: int = 0
     indices: Bytes = NOTHING  # sparse only, as in CSR
     indptr: Bytes = NOTHING
     n_stored: int = 0

@@ -20,7 +20,18 @@ from mojolearn.kernels.simd.arithmetic import (
     scalar_log1p,
     scaled_exp,
 )
-from mojolearn.kernels.simd.lanes import Vector, convert, lane, load, scatter, select, splat, store
+from mojolearn.kernels.simd.lanes import (
+    Vector,
+    convert,
+    lane,
+    load,
+    load_square,
+    scatter,
+    select,
+    splat,
+    store,
+    store_transposed,
+)
 from mojolearn.kernels.simd.pointers import Bytes, Doubles, Pointer, view
 
 
@@ -53,13 +64,20 @@ def _odds_for_float64(gap: Vector) -> Vector:
 
 
 @inlined
+def _odds_for_rough_scores(gap: Vector) -> Vector:
+    return scaled_exp(gap, SHORT_EXP_SERIES)
+
+
+@inlined
 def _odds_for_float32(gap: Vector) -> Vector:
     return scaled_exp(select(gap > -708.0, gap, -np.inf), SHORT_EXP_SERIES)
 
 
 @stage
-def finisher(result: Result, dtype: type) -> Stage:
-    odds_of = _odds_for_float64 if dtype is np.float64 else _odds_for_float32
+def finisher(result: Result, dtype: type, is_rough: bool) -> Stage:
+    """Rough scores, summed in float32, need no more than float32's digits of exp."""
+    odds_of = _odds_for_rough_scores if is_rough else _odds_for_float64
+    odds_of = odds_of if dtype is np.float64 else _odds_for_float32
     write = WRITERS[result]
 
     def finish(
@@ -104,9 +122,17 @@ def _write(block: Block, out: Pointer, stride: int, vector: Vector) -> None:
 def _write_classes(
     block: Block, combine: Callable[..., Vector], per_row: Vector, out: Pointer
 ) -> None:
-    for c in range(block.n_classes):
-        combined = combine(load(block.values + 8 * c, 8), per_row)
-        _write(block, out + c, block.n_classes, convert(combined, out))
+    n = block.n_classes
+    if block.n_rows < 8 or n < 8:
+        for c in range(n):
+            _write(block, out + c, n, convert(combine(load(block.values + 8 * c, 8), per_row), out))
+        return
+    store(block.values + 8 * (n + 1), per_row)
+    repeated = load_square(block.values + 8 * (n + 1), 0)
+    for first in range(0, n, 8):
+        c = min(first, n - 8)  # the last eight overlap those before them
+        square = combine(load(block.values + 8 * c, 64), repeated)
+        store_transposed(out + c, n, convert(square, out))
 
 
 @inlined
@@ -116,9 +142,9 @@ def _winners(block: Block, odds_of: Odds, out: Pointer) -> None:
 
 @inlined
 def _joint_scores(block: Block, odds_of: Odds, out: Pointer) -> None:
-    shared = load(block.values + 8 * block.n_classes, 8)
     for c in range(block.n_classes):
-        _write(block, out + c, block.n_classes, convert(_score(block, c) + shared, out))
+        store(block.values + 8 * c, _score(block, c))
+    _write_classes(block, operator.add, load(block.values + 8 * block.n_classes, 8), out)
 
 
 @inlined

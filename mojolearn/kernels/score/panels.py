@@ -37,6 +37,15 @@ def panel_at(table: Table, first: int, dtype: Pointer) -> Pointer:
     return view(table.numbers, dtype) + first * table.width
 
 
+@inlined
+def weights_of(table: Table, label: int, dtype: type, itemsize: int) -> tuple[Pointer, int]:
+    """A class's weight for column 0, and the step from one column's to the next."""
+    first = label & -(PANEL_BYTES // itemsize)
+    return panel_at(table, first, dtype) + (label - first), lanes_for(
+        table.n_scores - first, itemsize
+    )
+
+
 def empty_panels(score: Address, dtype: type, n_scores: int, n_columns: int) -> Table:
     size = sum(last_panel(n_scores, np.dtype(dtype).itemsize)) * (n_columns + 1)
     numbers = aligned_zeros(size, dtype)

@@ -8,6 +8,7 @@ from mojolearn.kernels.compiler import Address, entry, inlined
 from mojolearn.kernels.read.tiles import REFUSED, Source, Tile
 from mojolearn.kernels.read.value_tests import is_finite
 from mojolearn.kernels.score.linear import FLOAT32_ERROR
+from mojolearn.kernels.score.product import PRODUCT_ERROR
 from mojolearn.kernels.score.scores import Scores, Table, score_stride, scores_of
 from mojolearn.kernels.simd.arithmetic import LOG_OF_ZERO, SHORT_EXP_SERIES, exp
 from mojolearn.kernels.simd.lanes import bits, count_bits, load, select, splat, store
@@ -29,21 +30,24 @@ class Scorer(NamedTuple):
     rescore: Address = 0  # a stage that corrects ranked scores
 
 
-class Output(NamedTuple):
-    """One kind of result."""
+class Plan(NamedTuple):
+    """How to reach one kind of result."""
 
     finish: Address
     row_bytes: int
     allowed_error: float  # in a probability; 0 sends every row to float64
     allowed_shift: float  # in the log of a probability that is not 0
     carries: int  # whether the sums of earlier groups of columns are added
+    settle: Address = 0  # scores the likeliest classes of a doubtful row, in place of them all
+    multiply: Address = 0  # a product that makes the first pass, in place of reading terms
+    load: Address = 0  # its loader
 
 
 @entry
 def predict(
     source: Source,
     scorer: Scorer,
-    output: Output,
+    plan: Plan,
     carried: Doubles,
     out: Bytes,
     tile: Tile,
@@ -56,39 +60,63 @@ def predict(
     Return REFUSED for bad input, and REFUSED - 1 - row for a row whose scores overflow.
     """
     stride, n_exact = score_stride(scorer.n_classes), 0
+    is_quick = plan.allowed_error > 0
+    first_table = scorer.quick if is_quick else scorer.exact
     while row < last_row:
-        count = min(source.tile_rows, last_row - row)
+        count = source.reader.tile_rows
+        if plan.multiply:  # it takes whole tiles only, so the last overlaps the one before it
+            row = min(row, last_row - count)
+        count = min(count, last_row - row)
         for r in range(count):
             tile.rows[r], scores.picks[r] = row + r, r
-        count = n_picked = call(source.reader.read, (source, tile, count))
-        if count == REFUSED:
+        if plan.multiply:
+            status = call(
+                plan.multiply, (first_table, plan.load, source, tile, scores.values, stride)
+            )
+        else:
+            status = count = call(source.reader.read, (source, tile, count))
+            if status != REFUSED:
+                call(first_table.score, (first_table, tile, scores, count, stride))
+        if status == REFUSED:
             return REFUSED
 
-        if scorer.quick.score and output.allowed_error:
-            call(scorer.quick.score, (scorer.quick, tile, scores, count, stride))
+        n_picked = count
+        if is_quick:
             _rank(scorer, scores, count, stride)
-            n_picked = _pick_doubtful(scorer, scores, count, stride, output)
+            n_picked = _pick_doubtful(scorer, scores, count, stride, plan)
+            if n_picked and plan.multiply and _read_picked(source, tile, scores, n_picked) < 0:
+                return REFUSED
+            n_left = _settle(scorer, plan, tile, scores, n_picked, stride)
+            if n_left:
+                call(scorer.exact.score, (scorer.exact, tile, scores, n_left, stride))
         if n_picked:
-            call(scorer.exact.score, (scorer.exact, tile, scores, n_picked, stride))
             for r in range(count):
                 scores_of(scores, r, stride)[8 * scorer.n_classes] = 0.0
             overflowed = _rank(scorer, scores, count, stride)
             if scorer.rescore and overflowed >= count:
                 call(scorer.rescore, (scorer.exact, tile, scores, count, stride, scorer.bias))
-            if output.carries and overflowed >= count:
+            if plan.carries and overflowed >= count:
                 _add_carried(scorer, carried + row * (scorer.n_classes + 1), scores, count, stride)
                 overflowed = _rank(scorer, scores, count, stride)
             if overflowed < count:
                 return REFUSED - 1 - (row + overflowed)
             n_exact += n_picked
 
-        target = out + row * output.row_bytes
-        call(
-            output.finish,
-            (scores, count, stride, scorer.bias, scorer.n_classes, target, output.row_bytes),
-        )
+        target, size = out + row * plan.row_bytes, plan.row_bytes
+        call(plan.finish, (scores, count, stride, scorer.bias, scorer.n_classes, target, size))
         row += count
     return n_exact
+
+
+@inlined
+def _read_picked(source: Source, tile: Tile, scores: Scores, n_picked: int) -> int:
+    """Read the picked rows' terms, and file each under its place in the whole tile."""
+    for k in range(n_picked):
+        tile.rows[k] = tile.rows[scores.picks[k]]
+    status: int = call(source.reader.read, (source, tile, n_picked))
+    for k in range(n_picked - 1, -1, -1):
+        tile.starts[scores.picks[k]], tile.stops[scores.picks[k]] = tile.starts[k], tile.stops[k]
+    return status
 
 
 @inlined
@@ -126,14 +154,40 @@ def _rank(scorer: Scorer, scores: Scores, count: int, stride: int) -> int:
 
 
 @inlined
-def _pick_doubtful(scorer: Scorer, scores: Scores, count: int, stride: int, output: Output) -> int:
+def _shift(plan: Plan, magnitude: float) -> float:
+    """The most by which float32 rounding can move any log-odds of a row."""
+    return 2 * (PRODUCT_ERROR if plan.multiply else FLOAT32_ERROR) * magnitude
+
+
+@inlined
+def _settle(
+    scorer: Scorer, plan: Plan, tile: Tile, scores: Scores, n_picked: int, stride: int
+) -> int:
+    """Settle the picked rows that float32 has roughly right. Return how many stay picked."""
+    n_left = 0
+    for k in range(n_picked):
+        r = scores.picks[k]
+        shift = _shift(plan, scores_of(scores, r, stride)[8 * scorer.n_classes])
+        if plan.settle and 0 < shift <= plan.allowed_shift:
+            call(
+                plan.settle,
+                (scorer.exact, tile, scores, r, stride, scorer.bias, shift, plan.allowed_error),
+            )
+        else:
+            scores.picks[n_left] = r
+            n_left += 1
+    return n_left
+
+
+@inlined
+def _pick_doubtful(scorer: Scorer, scores: Scores, count: int, stride: int, plan: Plan) -> int:
     """List the rows where float32 rounding could change the label or move a probability."""
-    n_picked, allowed = 0, output.allowed_error
+    n_picked, allowed = 0, plan.allowed_error
     for r in range(count):
         magnitude = scores_of(scores, r, stride)[8 * scorer.n_classes]
-        shift = 2 * FLOAT32_ERROR * magnitude  # the most that any log-odds can be off
+        shift = _shift(plan, magnitude)
         lead = scores.best[r] - scores.second[r] - shift
-        least_lead = 0.0 if shift <= output.allowed_shift else -LOG_OF_ZERO
+        least_lead = 0.0 if shift <= plan.allowed_shift else -LOG_OF_ZERO
         safe = lead > least_lead and magnitude < 1e38
         # A probability p moves by at most shift * p * (1 - p), and p * (1 - p) is at most 1/4
         # and at most the losers' total.

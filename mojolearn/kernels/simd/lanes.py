@@ -6,7 +6,7 @@ scalar on the right stands for itself in every lane.
 """
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -136,6 +136,52 @@ def load_first(typing: object, pointer: Type, count: Type, lanes: Type) -> Intri
 
 
 @intrinsic
+def load_square(typing: object, pointer: Type, stride: Type) -> Intrinsic:
+    """Eight rows of eight values, `stride` bytes apart, as one vector of 64 lanes."""
+
+    def emit(builder: Builder, result: ir.Type, corner: Value, step: Value) -> Value:
+        row_type, start = (
+            ir.VectorType(result.element, 8),
+            builder.bitcast(corner, cgutils.voidptr_t),
+        )
+        starts = [builder.gep(start, [builder.mul(step, step.type(row))]) for row in range(8)]
+        parts = [builder.load(builder.bitcast(at, row_type.as_pointer()), align=1) for at in starts]
+        while len(parts) > 1:
+            order = ir.VectorType(INT32, 2 * parts[0].type.count)(
+                list(range(2 * parts[0].type.count))
+            )
+            parts = [
+                builder.shuffle_vector(*parts[k : k + 2], order) for k in range(0, len(parts), 2)
+            ]
+        return parts[0]
+
+    return emits(VectorType(pointer.dtype, 64)(pointer, types.int64), emit)
+
+
+@intrinsic
+def store_transposed(typing: object, pointer: Type, stride: Type, square: Type) -> Intrinsic:
+    """Store column k of a square, as `load_square` gives it, at pointer[k * stride]."""
+
+    def emit(builder: Builder, result: ir.Type, corner: Value, step: Value, value: Value) -> None:
+        def mix(a: Value, b: Value, order: list[int], shift: int) -> Value:
+            both_halves = [*order, *(lane + shift for lane in order)]
+            return builder.shuffle_vector(a, b, ir.VectorType(INT32, 8)(both_halves))
+
+        # CPUs shuffle fastest within each half of a register, so only the last step crosses over.
+        rows, quarters = [_shuffle(builder, value, range(k, k + 8)) for k in range(0, 64, 8)], []
+        for a, b, c, d in (rows[:4], rows[4:]):
+            for pairs in ([0, 8, 1, 9], [2, 10, 3, 11]):
+                upper, lower = mix(a, b, pairs, 4), mix(c, d, pairs, 4)
+                quarters += [mix(upper, lower, [k, k + 1, k + 8, k + 9], 4) for k in (0, 2)]
+        for k in range(8):
+            column = mix(quarters[k & 3], quarters[k | 4], [(k & 4) + i for i in range(4)], 8)
+            address = builder.gep(corner, [builder.mul(step, step.type(k))])
+            builder.store(column, builder.bitcast(address, column.type.as_pointer()), align=1)
+
+    return emits(types.void(pointer, types.int64, square), emit)
+
+
+@intrinsic
 def store(typing: object, pointer: Type, vector: Type) -> Intrinsic | None:
     def emit(builder: Builder, result: ir.Type, address: Value, value: Value) -> None:
         builder.store(value, builder.bitcast(address, value.type.as_pointer()), align=1)
@@ -205,10 +251,7 @@ def sum_lanes(typing: object, vector: Type) -> Intrinsic:
 
     def emit(builder: Builder, result: ir.Type, value: Value) -> Value:
         add = builder.fadd if isinstance(vector.dtype, types.Float) else builder.add
-        while half := value.type.count // 2:
-            lower, upper = range(half), range(half, 2 * half)
-            value = add(_shuffle(builder, value, lower), _shuffle(builder, value, upper))
-        return builder.extract_element(value, INT32(0))
+        return builder.extract_element(_fold(builder, add, value, 1), INT32(0))
 
     return emits(vector.dtype(vector), emit)
 
@@ -221,6 +264,36 @@ def bits(typing: object, mask: Type) -> Intrinsic:
         return builder.zext(builder.bitcast(value, ir.IntType(mask.lanes)), result)
 
     return emits(types.int64(mask), emit)
+
+
+def _fold(
+    builder: Builder, combine: Callable[[Value, Value], Value], value: Value, lanes: int
+) -> Value:
+    """Combine the upper half of the lanes with the lower half until so many are left."""
+    while (half := value.type.count // 2) >= lanes:
+        lower, upper = range(half), range(half, 2 * half)
+        value = combine(_shuffle(builder, value, lower), _shuffle(builder, value, upper))
+    return value
+
+
+@intrinsic
+def all_lanes(typing: object, mask: Type) -> Intrinsic:
+    def emit(builder: Builder, result: ir.Type, value: Value) -> Value:
+        flags = builder.bitcast(_fold(builder, builder.and_, value, 8), ir.IntType(8))
+        return builder.icmp_unsigned("==", flags, flags.type(0xFF))
+
+    return emits(types.boolean(mask), emit)
+
+
+@intrinsic
+def has_sign_bit(typing: object, floats: Type) -> Intrinsic:
+    def emit(builder: Builder, result: ir.Type, value: Value) -> Value:
+        integers = ir.VectorType(ir.IntType(floats.dtype.bitwidth), floats.lanes)
+        merged = _fold(builder, builder.or_, builder.bitcast(value, integers), 8)
+        flags = builder.bitcast(builder.icmp_signed("<", merged, merged.type(None)), ir.IntType(8))
+        return builder.icmp_unsigned("!=", flags, flags.type(0))
+
+    return emits(types.boolean(floats), emit)
 
 
 @intrinsic

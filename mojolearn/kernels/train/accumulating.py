@@ -46,7 +46,7 @@ def accumulate(
     """Add those of a range of rows that lie in a range of classes. Accumulator 0 only checks."""
     while row < last_row:
         count = 0
-        while count < source.tile_rows and row < last_row:
+        while count < source.reader.tile_rows and row < last_row:
             tile.rows[count] = row
             count += (first_class <= targets.labels[row]) & (targets.labels[row] < last_class)
             row += 1

@@ -8,7 +8,7 @@ import numpy as np
 from mojolearn.kernels.compiler import Stage, inlined, stage
 from mojolearn.kernels.read.tiles import Tile, upcoming_input
 from mojolearn.kernels.simd.arithmetic import two_sum
-from mojolearn.kernels.simd.lanes import load, splat, store
+from mojolearn.kernels.simd.lanes import convert, load, splat, store
 from mojolearn.kernels.simd.pointers import Doubles, prefetch, view
 from mojolearn.kernels.train.accumulating import Sums, Targets, start_row, target_of
 
@@ -83,13 +83,21 @@ def counter(has_values: bool, keeps_residues: bool) -> Stage:
 
 
 @stage
-def dense_counter() -> Stage:
+def dense_counter(dtype: type) -> Stage:
+    """For rows that were read IN_PLACE."""
+
     def add_whole_rows(tile: Tile, count: int, targets: Targets, sums: Sums) -> int:
+        upcoming, pace = upcoming_input(tile, count * (sums.width >> 3))
         for r in range(count):
-            label, weight, row = start_row(tile, count, targets, r)
+            label, weight = target_of(targets, tile.rows[r])
             sums.class_count[label] += weight
+            row = view(view(tile.values, np.int64)[tile.starts[r]], dtype)
             counts = sums.values + label * sums.width
-            for j in range(sums.width):
+            for j in range(0, sums.width - 7, 8):
+                store(counts + j, load(counts + j, 8) + convert(load(row + j, 8), counts) * weight)
+                prefetch(upcoming)
+                upcoming = upcoming + pace
+            for j in range(sums.width & -8, sums.width):
                 counts[j] += weight * row[j]
         return 0
 

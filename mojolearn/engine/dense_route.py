@@ -1,0 +1,44 @@
+"""When fast mode scores dense rows by a matrix product, and not term by term."""
+
+import numpy as np
+
+from mojolearn.engine.encoding import Encoding, is_readable_type, share_above
+from mojolearn.inputs.arrays import AnyArray
+from mojolearn.kernels.read.columns import column_loader
+from mojolearn.kernels.read.row_formats import RowFormat
+from mojolearn.kernels.read.tiles import PADDING, Reader
+from mojolearn.kernels.score.predicting import Plan, Scorer
+from mojolearn.kernels.score.product import product_rows, product_scorer
+
+WIDEST = 1 << 14  # columns; doubtful rows are read as terms, which needs room for a whole tile
+SAMPLED_FROM = 1 << 15  # values; in fewer, looking for zeros would cost more than it could save
+
+
+def suits_a_product(X: AnyArray, encoding: Encoding, n_classes: int, in_float32: bool) -> bool:
+    """The answer depends on nothing but X and the model, so results are repeatable."""
+    (n_rows, n_columns), (row_stride, column_stride) = X.shape, X.strides
+    if n_rows < product_rows() or n_columns > WIDEST or not encoding.row_format.skips_zeros:
+        return False
+    is_contiguous = row_stride == X.itemsize or (column_stride == X.itemsize and n_columns >= 8)
+    if not is_contiguous or encoding.threshold < 0 or not is_readable_type(X.dtype):
+        return False
+    share = share_above(X, encoding.threshold) if X.size >= SAMPLED_FROM else 0.4
+    # Each way's cost for one value of X, as measured with AVX2, in nanoseconds.
+    per_class = 0.025 if in_float32 else 0.055
+    product = (0.16 if in_float32 else 0.35) + per_class * (n_classes + 1) + 0.15 * (X.itemsize > 4)
+    has_values = encoding.row_format is RowFormat.COUNTS
+    per_term = (1.0 if has_values else 0.2) + (0.042 if in_float32 else 0.06) * n_classes
+    return product < (0.27 if has_values else 0.2) + share * per_term
+
+
+def with_product(
+    plan: Plan, reader: Reader, X: AnyArray, encoding: Encoding, scorer: Scorer
+) -> tuple[Plan, Reader]:
+    dtype, table = (np.float32, scorer.quick) if plan.allowed_error else (np.float64, scorer.exact)
+    rows, n_last = product_rows(), (table.n_scores - 1) % 4 + 1
+    by_column = X.strides[0] == X.itemsize
+    plan = plan._replace(
+        multiply=product_scorer(dtype, n_last, rows),
+        load=column_loader(*encoding.kernel_arguments(X.dtype), by_column, dtype, rows),
+    )
+    return plan, reader._replace(tile_rows=rows, tile_size=rows * (reader.n_columns + PADDING))
