@@ -205,19 +205,21 @@ def test_readers_see_whole_batches(subject, model, reader):
     row = sparse.csr_array((np.arange(60_000) % 100 == 0)[None] * 1.0)
     X, y = sparse.vstack([row] * 100, format="csr"), np.arange(100) // 50
     fitted, done = subject.make(model).fit(X, y), threading.Event()
+    batches, differences = [], []
 
     def train():
         while not done.is_set():
-            fitted.partial_fit(X, y)
+            batches.append(fitted.partial_fit(X, y))
 
     with ThreadPoolExecutor(1) as pool:
         training = pool.submit(train)
         try:
-            differences = [abs(READERS[reader](fitted, row)).max() for _ in range(30)]
+            while (len(differences) < 30 or len(batches) < 10) and not training.done():
+                differences.append(abs(READERS[reader](fitted, row)).max())
         finally:
             done.set()
         training.result()
-    assert max(differences) == 0
+    assert max(differences) == 0, "a reader saw part of a batch"
 
 
 @pytest.mark.models(*having("linear"))

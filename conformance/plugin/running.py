@@ -83,7 +83,7 @@ class Runner:
         self.tally.add(name, trial.name, trial.model, judgement, trial.case)
         outcome = judgement.outcome
         # An entry may still be needed for a feature that is missing here, but not for a class.
-        if outcome != "unsupported" or (candidate and trial.model not in candidate.subject.models):
+        if outcome != "unsupported" or trial.is_of_a_missing_class:
             self.tally.tried.update(trial.scope)
         if getattr(self.config.option, "xmlpath", None):
             measured = [check for check in checks if check.outcome != "unsupported"] or checks

@@ -98,6 +98,8 @@ class Selection:
                 if _is_placeholder(item):
                     continue
                 trial = item.stash[TRIAL] = Trial.of(item)
+                if trial.is_of_a_missing_class and not trial.case:
+                    continue  # the plain case reports it, once
                 if trial.candidate:
                     trial.scope = self._scope(trial.candidate, trial.name, trial.clauses)
                 if not self._is_asked(trial):

@@ -74,6 +74,12 @@ class Trial:
         )
 
     @property
+    def is_of_a_missing_class(self) -> bool:
+        return bool(
+            self.candidate and self.model and self.model not in self.candidate.subject.models
+        )
+
+    @property
     def is_isolated(self) -> bool:
         return not self.case and bool(self.item.get_closest_marker("isolated"))
 
@@ -91,8 +97,6 @@ class Trial:
 
     def _attempt(self, candidate: Candidate) -> list[Measurement]:
         item, subject = self.item, candidate.subject
-        if self.model and self.model not in subject.models:
-            return [Measurement("", "unsupported", note=self.model)]
         if candidate.source.command:
             return [Measurement("", "unsupported", note="tests of the Python interface")]
         # A documented clause must not be charged with our additions on accuracy.

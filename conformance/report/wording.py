@@ -15,7 +15,12 @@ BREAKS = {
     DOCUMENTED: "against the documented interface",
     FULL: "against our additions only",
 }
-ENDINGS = {"error": "raises", "crash": "crashes", "timeout": "hangs"}
+ENDINGS = {
+    "error": "raises",
+    "crash": "crashes",
+    "timeout": "hangs",
+    "inconclusive": "cannot be judged",
+}
 MOST_LINES, WIDTH = 68, 100  # with pytest's own, a run prints at most 80 lines
 
 ON_DISTANCES = (
@@ -89,56 +94,53 @@ def lacks(subject: Row) -> str:
     return "; ".join(model + ", ".join(names) for model, names in sorted(by_model.items()))
 
 
-def tell(cause: Row, result: Result) -> Told:
-    example = cause["example"]
-    function, _, variant = example["test"].removesuffix("]").partition("[")
-    models = (
-        ", ".join(cause["models"])
-        if len(cause["models"]) < 4
-        else count(len(cause["models"]), "model")
-    )
-    if example["stage"] and (cause["cases"] or not variant):
-        verb = ENDINGS.get(
-            cause["kind"], "cannot be judged" if cause["kind"] == "inconclusive" else ""
+def _title(cause: Row) -> str:
+    example, models = cause["example"], cause["models"]
+    function, _, variant = example["test"].partition("[")
+    where = ", ".join(models) if len(models) < 4 else count(len(models), "model")
+    if cause["cases"] and not cause["stage"]:  # something that it lacks or declares
+        return str(example["message"].partition(" (")[0])
+    if not cause["stage"] or (variant and not cause["cases"]):
+        more = len(cause["functions"]) - 1
+        what = f"{ENDINGS.get(cause['kind'], 'fails')} in {function}" + f" and {more} more" * bool(
+            more
         )
-        subject = example["quantity"] if verb else f"first wrong in its {cause['stage']}"
-        what = "" if cause["kind"] in ("crash", "timeout") else subject
-        title = f"{models}: {' '.join(filter(None, [what, verb]))}"
-    elif cause["cases"]:
-        title = example["message"].partition(" (")[0]
-    else:
-        verb = ENDINGS.get(cause["kind"], "fails")
-        title = f"{models}{': ' * bool(models)}{verb} in {function}"
-    if len({subject["implementation"] for subject in result["subjects"]}) > 1:
-        title = f"{cause['implementation'] or 'The suite'}: {title}"
+    elif cause["kind"] == "wrong":
+        what = f"first wrong in its {cause['stage']}"
+    else:  # a process that breaks down does not say in which step
+        step = "" if cause["kind"] in ("crash", "timeout") else example["quantity"]
+        what = f"{step} {ENDINGS[cause['kind']]}".strip()
+    return f"{where}: {what}" if where else what
 
-    extent = [count(cause["other_tests"], "other test" if cause["cases"] else "test")]
-    if cause["cases"]:
-        cases = (
-            f"{cause['cases']:,} of {count(cause['of'], 'case')}"
-            if cause["of"]
-            else "the plain case"
-        )
-        extent = [cases, *extent[: cause["other_tests"]]]
-    variants = cause["variants"] if len(cause["variants"]) > 1 and not cause["cases"] else []
-    listed = f" ({', '.join(variants)}{', ...' * (cause['other_tests'] > len(variants))})"
-    judged = (
-        ""
-        if cause["outcome"] != "failed" or not result["clauses"]
-        else f"; {BREAKS[cause['profiles'][0]]}"
+
+def _extent(cause: Row) -> str:
+    n_tests, variants = cause["other_tests"], cause["variants"]
+    if not cause["cases"]:
+        listed = ", ".join(variants + ["..."] * (n_tests > len(variants)))
+        return count(n_tests, "test") + f" ({listed})" * (len(variants) > 1)
+    cases = (
+        f"{cause['cases']:,} of {count(cause['of'], 'case')}" if cause["of"] else "The plain case"
     )
+    return cases + f" and {count(n_tests, 'other test')}" * bool(n_tests)
+
+
+def tell(cause: Row, result: Result) -> Told:
+    example, title, extent = cause["example"], _title(cause), _extent(cause)
+    if len({subject["implementation"] for subject in result["subjects"]}) > 1:
+        title = f"{cause['implementation'] or 'The suite'}, {title}"
+    if cause["outcome"] == "failed" and result["clauses"]:
+        extent += f"; {BREAKS[cause['profiles'][0]]}"
+    is_traceback = "Traceback" in example["output"][:20] and cause["kind"] in ("wrong", "error")
     return Told(
         cause["number"],
         ", ".join([title, *cause["conditions"]]),
-        " and ".join(extent) + listed * bool(variants) + judged,
+        extent,
         cause["clause"],
         cause["text"],
         example["case"] or example["test"],
         example["message"],
         example["reproduction"],
-        example["output"]
-        if cause["kind"] in ("crash", "timeout") or "malformed" in example["message"]
-        else "",
+        "" if is_traceback else example["output"],
     )
 
 

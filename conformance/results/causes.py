@@ -22,10 +22,10 @@ def split_name(subject: str) -> tuple[str, str]:
 
 
 def _key(row: Row) -> tuple[Any, ...]:
-    """Modes share a group. So do the models of a test outside the matrix."""
+    """Modes share a group. Outside the matrix, so do all models and tests of one clause."""
     shared = split_name(row["subject"])[0], row["outcome"], row["deviation"], row["kind"]
     if not row["case"]:
-        return *shared, row["test"].partition("[")[0], row["clause"]
+        return *shared, row["clause"] or row["test"]
     # Exceptions part by their type, and what was not measured by its whole message.
     what = row["message"].split(":")[:2] if row["kind"] == "error" else ""
     what = what if row["stage"] else row["message"]
@@ -77,6 +77,7 @@ def _precedence(cause: Row) -> tuple[Any, ...]:
         PROFILES.index(cause["profiles"][0]),
         -cause["cases"],
         STAGES.index(cause["stage"]) if cause["stage"] else len(STAGES),
+        cause["kind"] != "wrong",  # an exception is more often a side effect
         -cause["tests"],
     )
 
@@ -85,7 +86,7 @@ def _smallness(row: Row) -> tuple[Any, ...]:
     """Ordinary before hard, plain before unusual, then by size."""
     rank = PROFILES.index(row["profiles"][0])
     if not row["case"]:
-        return rank, len(row["test"])
+        return rank, row["test"].startswith("test_hard_case"), len(row["test"])  # names say more
     case = find_case(row["case"])
     return rank, case.n_unusual, math.prod(size(case)), len(case.id)
 
@@ -131,6 +132,7 @@ def _totals(rows: list[Row]) -> Row:
         "models": sorted({row["model"] for row in rows} - {""}),
         "tests": len(rows),
         "other_tests": len({row["test"] for row in rows if not row["case"]}),
+        "functions": sorted({row["test"].partition("[")[0] for row in rows if not row["case"]}),
         "variants": sorted({row["test"].partition("[")[2][:-1] for row in rows} - {""})[:6],
         "at_stake": sorted({clause for row in rows for clause in row["at_stake"]}),
         "kinds": sorted({kind for row in rows for kind in row["kinds"]}),

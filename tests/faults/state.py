@@ -1,6 +1,7 @@
 """Faults in when a model changes, and in its interface."""
 
 import copy
+import time
 
 import numpy as np
 
@@ -12,9 +13,8 @@ class FailedFitForgets(Wrapped):
     """a refused fit leaves the model unfitted"""
 
     def fit(self, X, y, sample_weight=None):
-        unfitted = vars(type(self)(**self.get_params()))
-        vars(self).clear()
-        vars(self).update(unfitted)
+        if hasattr(self, "classes_"):
+            self.__dict__ = vars(type(self)(**self.get_params()))
         return super().fit(X, y, sample_weight)
 
 
@@ -48,6 +48,7 @@ class HalfABatchShows(Wrapped):
         copy.deepcopy(self).partial_fit(X, y, classes, np.ones(len(y)))  # it is checked whole
         for label in np.unique(y):
             super().partial_fit(X, y, classes, 1.0 * (y == label))
+            time.sleep(0.002)  # as if a class took a while
         return self
 
 
