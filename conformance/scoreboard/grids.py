@@ -1,0 +1,164 @@
+"""The scoreboard's tables and sentences, built once for both HTML and Markdown."""
+
+from typing import NamedTuple
+
+from conformance.arithmetic.bounds import PROMISE
+from conformance.report.formatting import number
+from conformance.report.wording import count
+from conformance.scoreboard.entrants import Entrant, Tests
+from conformance.scoreboard.findings import (
+    CONVENTION,
+    INCONCLUSIVE,
+    KINDS,
+    UNSORTED,
+    UNSUPPORTED,
+    WRONG,
+    Finding,
+    Kind,
+)
+from conformance.specification import CLAUSES, MATHS, PROFILES, Clause
+
+TITLE = "Which naive Bayes can you trust?"
+METHOD = (
+    "Each implementation is compared with the textbook formulas, computed in float64, on ordinary "
+    "data. It may be off by its own rounding, and by conventions that it declares."
+)
+ON_STANDINGS = (
+    '"Off by" is the largest error in a probability; up to '
+    f"{number(PROMISE)}, it is slight. A cell shows the worst that any case showed, and how many "
+    "cases depart. An empty one is a model that is not offered. Libraries run only the cases that "
+    "their features allow, and a quick run takes a subset with every value of every axis."
+)
+ON_BIAS = (
+    "mojolearn-nb comes from the project that wrote this suite, and was developed against it. No "
+    "other library has promised to meet our additions. Speed is not judged."
+)
+ON_PROFILES = dict(
+    zip(
+        PROFILES,
+        [
+            "The formulas on ordinary data, which any textbook-correct code meets.",
+            "mojolearn's documented BernoulliNB, and its worked examples.",
+            "Everything above, with hard input, refusals and the Python interface.",
+        ],
+        strict=True,
+    )
+)
+
+
+class Link(NamedTuple):
+    text: str
+    style: str  # a kind's name, "right", "slight" or "plain"
+    anchor: str = ""
+    detail: str = ""
+
+
+def _to(finding: Finding, text: str = "", style: str = "", detail: str = "") -> Link:
+    text = text or f"{finding.kind.mark}{finding.number}"
+    return Link(text, style or finding.kind.name, f"finding-{finding.number}", detail)
+
+
+def headline(entrants: list[Entrant]) -> list[tuple[str, list[str]]]:
+    """The answer in up to three sentences, as (opening, names)."""
+    groups: dict[str, list[str]] = {
+        "Right in every model that it offers": [e.name for e in entrants if e.is_right],
+        "Wrong in some case": [e.name for e in entrants if e.n_wrong],
+        "Not fully measured": [e.name for e in entrants if not (e.is_right or e.n_wrong)],
+    }
+    return [(opening, names) for opening, names in groups.items() if names]
+
+
+def models(entrants: list[Entrant]) -> list[str]:
+    return sorted({model for entrant in entrants for model in entrant.models})
+
+
+def standing(entrant: Entrant, model: str) -> Link | None:
+    """Whether this model's maths is right. None if there is no such model."""
+    if MATHS not in entrant.clauses:
+        return Link("not run", "plain", entrant.anchor)
+    if (tests := entrant.models.get(model)) is None:
+        return None
+    cases = count(tests.measured, "case")
+    if tests.departed:
+        extent = f"{tests.departed:,} of {cases}"
+        if not (wrong := entrant.wrong(model)):
+            return Link(f"{WRONG.mark} wrong", WRONG.name, entrant.anchor, extent)
+        effect, finding = wrong[0]
+        if effect.is_slight:
+            return _to(finding, effect.text, "slight", extent)
+        return _to(finding, f"{WRONG.mark} {effect.text}", detail=extent)
+    if not tests.passed:
+        return Link("not measured", "plain", entrant.anchor)
+    if tests.inconclusive:
+        cases = f"{tests.passed:,} of {cases}, the rest unclear"
+    if not entrant.is_complete:
+        return Link("right so far", "plain", entrant.anchor, cases)
+    return Link("✓ right", "right", entrant.anchor, cases)
+
+
+def caveat(entrant: Entrant) -> Link | None:
+    """The one thing to know: the worst wrong maths, else a convention, else the worst hard case."""
+    for finding in entrant.findings:
+        if finding.kind in (WRONG, UNSORTED, CONVENTION):
+            return _to(finding, finding.summary, "plain")
+    if hard := [finding for finding in entrant.findings if finding.effects]:
+        worst = max(hard, key=lambda finding: finding.worst)
+        return _to(worst, f"On hard input only: {worst.summary}", "plain")
+    return None
+
+
+def clauses_met(entrant: Entrant, profile: str) -> str:
+    if profile not in entrant.clauses:
+        return "not run"
+    measured = [tests for tests in entrant.clauses[profile].values() if tests.measured]
+    met = sum(bool(tests.passed and not tests.departed) for tests in measured)
+    return f"{met} of {len(measured)}" if measured else "none measured"
+
+
+def by_clause(entrants: list[Entrant], profile: str) -> list[tuple[Clause, list[list[Link]]]]:
+    """A row for each clause that any entrant was asked. Another release may word it otherwise."""
+    tests = [{c.id: each for c, each in e.clauses.get(profile, {}).items()} for e in entrants]
+    asked = {c.id: c for entrant in entrants for c in entrant.clauses.get(profile, {})}
+    order = [name for name in dict.fromkeys([*CLAUSES, *asked]) if name in asked]
+    return [
+        (
+            asked[name],
+            [
+                _cell(e, profile, name, own.get(name))
+                for e, own in zip(entrants, tests, strict=True)
+            ],
+        )
+        for name in order
+    ]
+
+
+def _cell(entrant: Entrant, profile: str, clause: str, tests: Tests | None) -> list[Link]:
+    if tests is None:
+        return []
+    kinds = {CONVENTION, *[INCONCLUSIVE] * bool(tests.inconclusive)}
+    kinds |= set(KINDS) - {INCONCLUSIVE} if tests.departed else set()
+    causes = [f for f in entrant.findings if f.kind in kinds and clause in f.clauses[profile]]
+    links = [_to(finding, detail=finding.summary) for finding in causes]
+    if tests.departed:  # format 1 kept the causes of some failures only
+        return links or [Link(UNSORTED.mark, UNSORTED.name, entrant.anchor)]
+    if tests.passed:
+        return [Link("✓", "right", detail=count(tests.passed, "test")), *links]
+    return links or [Link(UNSUPPORTED.mark, UNSUPPORTED.name, f"{entrant.anchor}-lacks")]
+
+
+def by_kind(entrant: Entrant) -> list[tuple[Kind, list[Finding]]]:
+    groups = [(kind, [f for f in entrant.findings if f.kind == kind]) for kind in KINDS]
+    return [(kind, findings) for kind, findings in groups if findings]
+
+
+def legend(entrants: list[Entrant]) -> list[Kind]:
+    has_old = any(len(e.clauses) == 1 and PROFILES[-1] in e.clauses for e in entrants)
+    return [kind for kind in KINDS if kind != UNSORTED or has_old]
+
+
+def particulars(finding: Finding) -> str:
+    """Its clauses, its extent and its worst effect."""
+    clauses = ", ".join(finding.clauses[PROFILES[-1]])
+    worst = finding.worst.text and f"at worst: {finding.worst.text}"
+    unexplained = "" if finding.is_explained else "no reason is listed for it"
+    return "; ".join(filter(None, [clauses, finding.extent, worst, unexplained]))
