@@ -1,1 +1,1 @@
-"""Other people's implementations, as modules that `--implementation` can judge."""
+"""Other people's implementations: their adapters, their deviations, and how each is judged."""
