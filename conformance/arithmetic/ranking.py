@@ -30,9 +30,9 @@ def areas(proba: Array, codes: Array, rivals: Array | None = None) -> Array:
 
 
 def bounded_areas(proba: Array, log_range: tuple[Array, Array], codes: Array) -> Bounded:
-    """The reference's areas. Two rows whose ranges overlap may come in either order."""
+    """The reference's areas, and their doubt: rows whose ranges overlap may come in any order."""
     lowest, highest = np.exp(log_range[0]), np.exp(np.minimum(log_range[1], 1))
     lowest[lowest < np.finfo(float).tiny] = 0
     value = areas(proba, codes)
     doubt = np.maximum(areas(highest, codes, lowest) - value, value - areas(lowest, codes, highest))
-    return Bounded(value, doubt + MOST_AUC_CHANGE)
+    return Bounded(value, doubt)

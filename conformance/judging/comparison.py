@@ -8,7 +8,7 @@ import numpy as np
 from conformance.adapters import driver
 from conformance.adapters.driver import Observed, Problem
 from conformance.arithmetic.bounds import Array, Bounded, Bounds
-from conformance.arithmetic.ranking import areas
+from conformance.arithmetic.ranking import MOST_AUC_CHANGE, areas
 from conformance.judging.expectations import Expectation, expect
 from conformance.models import MODELS
 
@@ -153,11 +153,14 @@ def _compare_labels(got: Array, winners: Array, expected: Expectation) -> Measur
 
 
 def compare_ranking(proba: Array, codes: Array, wanted: Bounded, classes: Array) -> Measurement:
-    """Each class's AUC from these probabilities, for rows whose true classes are `codes`."""
-    found = _measure("ranking", areas(proba, codes), wanted, None)
+    """How far each class's AUC has moved beyond its doubt. `codes` are the rows' true classes."""
+    moved, (value, doubt) = areas(proba, codes), wanted
+    nearest = np.clip(moved, value - doubt, value + doubt)
+    found = _measure("ranking", moved, Bounded(nearest, MOST_AUC_CHANGE), None)
     if not found.failed or not found.worst:
         return found
-    (c,), got, expected, _ = found.worst
+    (c,) = found.worst.position
+    got, expected = moved[c], value[c]
     flat = np.count_nonzero((proba[:, c] == 0) | (proba[:, c] == 1))
     note = (
         f"rounding moves the AUC of class {classes.tolist()[c]!r} from {expected:.4f} to {got:.4f};"

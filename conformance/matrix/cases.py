@@ -29,10 +29,14 @@ SHAPES = [
     *(f"{rows}x9x2" for rows in (4, 5, 7, 63, 64, 65, 129)),
     *(f"21x{features}x3" for features in (1, 7, 8, 15, 16, 17, 31, 33, 99, 103, 261, 4099)),
     *(f"70x13x{classes}" for classes in (1, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33)),
+    # Either side of the sizes at which a dense product takes over from reading term by term.
+    *(f"{rows}x9x2" for rows in (23, 24, 25, 47, 49)),
+    *("50x7x3", "50x8x3", "50x31x3", "50x33x6", "50x97x3"),
     "8191x65x2",
     "8195x131x3",
     "300x2100x17",
 ]
+WIDE_SHAPES = ["25x16384x2", "25x16385x2"]  # and of the width at which a linear model's gives way
 
 
 @cache
@@ -197,7 +201,8 @@ def _cross(crossed: dict[str, Axis]) -> list[Choices]:
 def cases(model: str) -> list[Case]:
     """The plain cases, with default parameters and no weights; the shapes; then the full cross."""
     own = MODELS[model]
-    found = [Case(model, dataset) for dataset in ("plain", *own.datasets, *SHAPES)]
+    shapes = [*SHAPES, *WIDE_SHAPES * ("linear" in own.traits)]
+    found = [Case(model, dataset) for dataset in ("plain", *own.datasets, *shapes)]
     crossed, turns = (
         _cross(own.axes | {"weights": SHARED_AXES["weights"]}),
         _cross(own.rotating_axes),

@@ -31,6 +31,8 @@ class Session:
         try:
             self.earlier = chosen.baseline and read_result(self.here / chosen.baseline)
             self.faults = chosen.faults and json.loads((self.here / chosen.faults).read_bytes())
+            if not (chosen.no_report or chosen.collectonly):  # fail now, and not at the end
+                (self.here / chosen.report_dir).mkdir(parents=True, exist_ok=True)
             candidates = options.candidates(config)
             for candidate in candidates:
                 config.add_cleanup(candidate.adapter.close)
@@ -113,8 +115,7 @@ class Session:
         """For each candidate, the largest error in a probability that no deviation excuses."""
         worst, kept = [], self.runner.tally.quantities.rows
         for candidate in self.known:
-            against = "scikit-learn" if candidate.subject.is_reference else "reference"
-            wanted = candidate.name, against, "predict_proba"
+            wanted = candidate.name, "reference", "predict_proba"
             rows = [
                 row
                 for row in result["quantities"]
@@ -122,7 +123,7 @@ class Session:
             ]
             if rows:
                 row = max(rows, key=lambda row: row["largest_error"])
-                entry = kept[candidate.name, against, row["model"], "predict_proba"].entry
+                entry = kept[candidate.name, "reference", row["model"], "predict_proba"].entry
                 details = (
                     find_case(row["case"]),
                     "",

@@ -62,7 +62,7 @@ def markdown_table(table: Table) -> str:
 
 def html_code_spans(text: str) -> Markup:
     """A clause's text, whose only Markdown is code."""
-    return Markup(re.sub("`(.+?)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub("`(.+?)`", r"<code>\1</code>", str(escape(text))))
 
 
 FILTERS: dict[str, Callable[..., Any]] = {

@@ -88,7 +88,7 @@ def _across(axis: str, rows: list[dict[str, Any]], names: list[str]) -> str:
         axes.plot(x, bounds, "_", color=colour, markersize=7)
         axes.plot(x, errors, marker, color=colour, markersize=4)
     axes.set_xticks(range(len(values)), [value.replace("_", "\n") for value in values])
-    axes.set(xlabel=axis, ylabel="worst error in a probability, and its bound")
+    axes.set(xlabel=axis, ylabel="worst error (mark) and its bound (bar)")
     return _svg(axes)
 
 

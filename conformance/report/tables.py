@@ -1,10 +1,11 @@
 """The report's tables, built once for both Markdown and HTML."""
 
 from conformance.report.formatting import Cell, Table, number
-from conformance.report.wording import OUTCOMES, identity
-from conformance.results.formats import Result, Row
+from conformance.report.wording import OUTCOMES, count, identity
+from conformance.results.formats import ORDINARY, Result, Row
 from conformance.specification import DOCUMENTED, FULL, MATHS
 
+SKLEARN = "scikit-learn"
 PROFILE_TITLES = {
     MATHS: "The maths",
     DOCUMENTED: "The documented interface",
@@ -41,33 +42,38 @@ def _largest(rows: list[Row], quantity: str) -> Cell:
 
 
 def distances(result: Result) -> Table:
-    """How far each numeric mode is from scikit-learn, by model. Modes lie side by side."""
-    compared = [
-        s for s in result["subjects"] if _rows(result, subject=s["name"], against="scikit-learn")
-    ]
-    shown = [subject["name"] for subject in compared if subject["mode"]] or [
-        s["name"] for s in compared
-    ]
+    """How far each numeric mode is from scikit-learn, by model. Without modes, each subject."""
+    compared = [s for s in result["subjects"] if _rows(result, subject=s["name"], against=SKLEARN)]
+    shown = [subject for subject in compared if subject["mode"]] or compared
     rows = []
-    for model in sorted({row["model"] for row in _rows(result, against="scikit-learn")}):
-        for i, name in enumerate(shown):
-            own = _rows(result, subject=name, model=model, against="scikit-learn")
+    for model in sorted({row["model"] for row in _rows(result, against=SKLEARN)}):
+        for i, name in enumerate(subject["name"] for subject in shown):
+            own = _rows(result, subject=name, model=model, against=SKLEARN)
             ours = _rows(result, subject=name, model=model, against="reference")
             cases = sum(row["cases"] for row in own if row["quantity"] == "predict_proba")
-            cells = (
-                _largest(own, "predict_proba"),
-                Cell(_labels(own), "number"),
-                _largest(ours, "ranking"),
+            rows.append(
+                [
+                    *(Cell(model * (i == 0)), Cell(name, "code"), _count(cases)),
+                    *(_largest(own, ORDINARY), _largest(own, "predict_proba")),
+                    *(Cell(_labels(own), "number"), _largest(ours, "ranking")),
+                ]
             )
-            rows.append([Cell(model * (i == 0)), Cell(name, "code"), _count(cases), *cells])
-    headers = ["Model", "Implementation", "Cases", "Largest difference in a probability"]
-    return Table([*headers, "Same label", "Largest change in an AUC"], rows)
+    headers = ["Model", "Implementation", "Cases", "Probabilities, ordinary data"]
+    return Table([*headers, "Probabilities, all data", "Same label", "AUC moved by rounding"], rows)
 
 
-def _clauses_held(result: Result, subject: str, profile: str) -> str:
+def _in_brief(result: Result, subject: str, profile: str) -> str:
     found = [own for c in result["clauses"] if (own := c["profiles"].get(profile, {}).get(subject))]
-    met = sum("passed" in own and not own.keys() & {"failed", "deviating"} for own in found)
-    return f"{met} of {len(found)} clauses met" if found else ""
+    measured = sum(set(own) != {"unsupported"} for own in found)
+    if failed := sum("failed" in own for own in found):
+        return f"{failed} of {count(measured, 'clause')} broken"
+    used = {
+        c["deviation"]
+        for c in result["causes"]
+        if subject in c["subjects"] and profile in c["profiles"]
+    }
+    listed = [count(len(used - {""}), "deviation")] * bool(used - {""})
+    return ", ".join([count(measured, "clause"), *listed]) if measured else ""
 
 
 def verdicts(result: Result) -> Table:
@@ -76,9 +82,7 @@ def verdicts(result: Result) -> Table:
 
     def cell(subject: Row, profile: str) -> Cell:
         verdict = subject["profiles"][profile]["verdict"]
-        return Cell(
-            verdict, verdict_style(verdict), _clauses_held(result, subject["name"], profile)
-        )
+        return Cell(verdict, verdict_style(verdict), _in_brief(result, subject["name"], profile))
 
     rows = [
         [
@@ -116,7 +120,7 @@ def comparisons(result: Result) -> list[tuple[str, str, Table]]:
     ]
     found = []
     for subject in result["subjects"]:
-        for against in ("reference", "scikit-learn"):
+        for against in ("reference", SKLEARN):
             rows = [
                 [
                     Cell(row["model"].removesuffix("NB")),

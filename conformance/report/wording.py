@@ -24,9 +24,9 @@ ENDINGS = {
 MOST_LINES, WIDTH = 68, 100  # with pytest's own, a run prints at most 80 lines
 
 ON_DISTANCES = (
-    "Probabilities and labels are compared wherever scikit-learn itself agrees with the reference. "
-    "The AUC says how well a class's probabilities rank the queries, against the reference's: "
-    "float32 probabilities that round to 0 or 1 lose that order, and are not held to it."
+    "The largest differences, in the cases where scikit-learn itself lies within its bound of the "
+    "reference. An AUC says how well a class's probabilities rank the queries. Float32 "
+    "probabilities that round to 0 or 1 lose that order; only float64 ones are held to it."
 )
 ON_ERRORS = (
     "The worst probability error is against the float64 reference, fitted once on all the data. "
@@ -64,6 +64,11 @@ def headline(result: Result) -> str:
     if not result["complete"]:
         return f"PARTIAL {run.upper()}: nothing failed, but not every test ran."
     return f"PASSED: a complete {run} in which nothing failed."
+
+
+def question(result: Result) -> str:
+    has_modes = any(subject["mode"] for subject in result["subjects"])
+    return f"How far is {'each numeric mode' if has_modes else 'it'} from scikit-learn?"
 
 
 def notes(result: Result) -> list[str]:

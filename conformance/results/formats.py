@@ -11,6 +11,7 @@ from conformance.specification import FULL
 
 FORMAT = 2
 NOT_FINITE = 1e308  # JSON has no infinity
+ORDINARY = "predict_proba, on ordinary data"  # one more quantity: that of the maths profile
 
 Row = dict[str, Any]  # docs/results.md lists the keys
 Result = dict[str, Any]

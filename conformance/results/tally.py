@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from conformance.judging.checks import Judgement, worst
 from conformance.judging.comparison import Measurement
 from conformance.matrix.cases import Case
-from conformance.results.formats import Row
+from conformance.results.formats import ORDINARY, Row
 from conformance.results.ledger import Ledger
+from conformance.specification import MATHS
 
 # Thousands of tests end alike, so each distinct ending is counted: (clauses, profiles, outcome).
 Ending = frozenset[tuple[tuple[str, ...], tuple[str, ...], str]]
@@ -50,6 +51,10 @@ class Tally:
             for name, found in by_quantity.items():
                 where, is_excused = case.id if case else test, name in excused
                 self.quantities.add((subject, against, model, name), where, found, is_excused)
+                if case and name == "predict_proba" and MATHS in case.profiles:
+                    self.quantities.add(
+                        (subject, against, model, ORDINARY), where, found, is_excused
+                    )
                 if case and (against, name) == ("reference", "predict_proba"):
                     for axis, value in case.choices:
                         self.axes.add((subject, axis, value), where, found, is_excused)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pytest
 
-SMALL_CASES = "test_agrees and MultinomialNB and x9x2"
+SMALL_CASES = " or ".join(f"MultinomialNB-{rows}x9x2" for rows in (4, 5, 7, 63, 64, 65, 129))
 
 # A correct module, until a test adds methods to its class.
 MODULE = """

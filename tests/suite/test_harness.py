@@ -111,7 +111,7 @@ def test_quick_subset_has_every_value_of_every_axis(model, profile):
         return {value for case in asked for value in [case.dataset, *case.choices]}
 
     assert values(subsets.quick(model, profile)) == values(cases(model))
-    assert len(subsets.quick(model, profile)) < 70
+    assert len(subsets.quick(model, profile)) < 80
     if profile == "full":
         assert {(a, v) for a, axis in axes(model).items() for v in axis} < values(cases(model))
 
