@@ -9,14 +9,16 @@
 from mojolearn.bernoulli import BernoulliNB
 from mojolearn.categorical import CategoricalNB
 from mojolearn.complement import ComplementNB
+from mojolearn.core.contributions import Contributions
 from mojolearn.core.explanation import Explanation
 from mojolearn.core.merging import merge
 from mojolearn.core.modes import numeric_mode, set_numeric_mode, using_numeric_mode
 from mojolearn.engine import num_threads, set_num_threads
-from mojolearn.exchange import from_sklearn
+from mojolearn.exchange import from_sklearn, to_sklearn
 from mojolearn.gaussian import GaussianNB
 from mojolearn.mixed import MixedNB
 from mojolearn.multinomial import MultinomialNB
+from mojolearn.pipelines import contributions, explain
 from mojolearn.weighted import WeightedNB
 
 __version__ = "0.2.0"
@@ -25,16 +27,20 @@ __all__ = [
     "BernoulliNB",
     "CategoricalNB",
     "ComplementNB",
+    "Contributions",
     "Explanation",
     "GaussianNB",
     "MixedNB",
     "MultinomialNB",
     "WeightedNB",
+    "contributions",
+    "explain",
     "from_sklearn",
     "merge",
     "num_threads",
     "numeric_mode",
     "set_num_threads",
     "set_numeric_mode",
+    "to_sklearn",
     "using_numeric_mode",
 ]

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from mojolearn.core.attributes import fitted_attribute
+from mojolearn.core.contributions import Contributions, contributions_of
 from mojolearn.core.estimator import NaiveBayes
 from mojolearn.core.explanation import top_features
 from mojolearn.core.fitted_model import FittedModel, Group
@@ -19,6 +20,7 @@ from mojolearn.distributions.family import Distribution, WordDistribution
 from mojolearn.engine import ALL, keeping_subnormals
 from mojolearn.inputs import parameters
 from mojolearn.inputs.arrays import FloatArray
+from mojolearn.inputs.matrix import Data
 from mojolearn.inputs.parameters import Parameters
 from mojolearn.interop.exporting import exported
 from mojolearn.statistics.additive import Statistics
@@ -32,6 +34,36 @@ class ClassicNB(NaiveBayes):
 
     def _groups(self, chosen: Parameters, statistics: Statistics) -> list[Group]:
         return [Group(ALL, self._distribution(chosen, statistics))]
+
+    @keeping_subnormals
+    def contributions(
+        self,
+        X: Data,
+        classes: ArrayLike | None = None,
+        feature_names: ArrayLike | None = None,
+        *,
+        absent_in_baseline: bool = False,
+    ) -> Contributions:
+        """Do what `explain` does for every row of X.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n_samples, n_features)
+        classes, feature_names
+            As for `explain`. By default each row has its own pair of classes.
+        absent_in_baseline : bool, default=False
+            Bernoulli only: start from the log-odds of an empty row, so that only present features
+            have terms.
+
+        Returns
+        -------
+        Contributions
+            Its terms are sparse if X is, and if a zero in X adds nothing.
+        """
+        model = fitted_model(self)
+        return contributions_of(
+            model, self._query(model, X), classes, feature_names, absent_in_baseline
+        )
 
     @keeping_subnormals
     def to_sklearn(self) -> BaseEstimator:
@@ -71,6 +103,29 @@ class SmoothedNB(ClassicNB):
 
     def _prior(self, chosen: Parameters) -> Prior:
         return Prior(chosen["class_prior"], is_learned=chosen["fit_prior"])
+
+    @keeping_subnormals
+    def forget(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Take back rows that were learned. A call that raises changes nothing.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As they were passed to `fit` or `partial_fit`. Taking back more than was learned raises
+            ValueError.
+
+        Returns
+        -------
+        self
+        """
+        model = fitted_model(self)
+        batch = self._later_batch(model, X, y, sample_weight)
+        chosen = self._checked_parameters(len(model.classes), model.n_features)
+        if parameters.differences(chosen, model.parameters) or not model.forget_in_place(batch):
+            model = self._build(model.copy_of_learned(), chosen)
+            model.forget(batch)
+            self._fitted = model
+        return self
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from reference import checks
 from reference.bayes import Array, log
-from reference.classifier import DiscreteNaiveBayes
+from reference.counting import DiscreteNaiveBayes
 
 
 class BernoulliNB(DiscreteNaiveBayes):
@@ -46,6 +46,9 @@ class BernoulliNB(DiscreteNaiveBayes):
         on = binarize(X, self.threshold_)  # (N, D)
         self.feature_count_ += W.T @ on  # N_cj, (C, D)
         self.absent_count_ += W.T @ (1 - on)  # N_c - N_cj, counted so that nothing cancels
+
+    def _counts(self) -> list[Array]:
+        return [self.feature_count_, self.absent_count_]
 
     def _estimate(self) -> None:
         alpha = checks.alpha(self.alpha, self.n_features_in_)  # (D,)

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from reference import checks
 from reference.bayes import Array, log
-from reference.classifier import DiscreteNaiveBayes
+from reference.counting import DiscreteNaiveBayes
 
 
 class CategoricalNB(DiscreteNaiveBayes):
@@ -51,6 +51,9 @@ class CategoricalNB(DiscreteNaiveBayes):
             counts[:, : earlier.shape[1]] += earlier
             self.category_count_[j] = counts
 
+    def _counts(self) -> list[Array]:
+        return self.category_count_
+
     def _estimate(self) -> None:
         (alpha,) = checks.alpha(self.alpha, 1)
         self.feature_log_prob_ = [
@@ -66,3 +69,12 @@ class CategoricalNB(DiscreteNaiveBayes):
             known = codes[:, j] < K  # (N,)
             joint[known] += self.feature_log_prob_[j].T[codes[known, j].astype(int)]
         return joint
+
+    def _tidy(self, before: list[Array]) -> None:
+        """After forgetting, the highest codes may be as if they were never seen."""
+        super()._tidy(before)
+        used = [np.flatnonzero(counts.any(axis=0)) for counts in self.category_count_]
+        seen = np.array([codes.max(initial=0) + 1 for codes in used])
+        self.n_categories_ = checks.n_categories(seen, self.min_categories)
+        for j, K in enumerate(self.n_categories_):
+            self.category_count_[j] = np.pad(self.category_count_[j], [(0, 0), (0, K)])[:, :K]

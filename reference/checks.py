@@ -80,6 +80,10 @@ def some_weight(weight: ArrayLike) -> None:
     require(np.any(weight), "Every sample_weight is zero: there is nothing to learn from.")
 
 
+def learned(fits: ArrayLike) -> None:
+    require(fits, "Cannot forget more than was learned.")
+
+
 def alpha(value: ArrayLike, n_features: int) -> Array:
     values = np.asarray(value, dtype=np.float64)
     require(values.shape in [(), (n_features,)], "alpha must be a number or one per feature.")

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from reference import checks
-from reference.bayes import Array, log_posterior, log_prior
+from reference.bayes import Array, log_posterior
 from reference.rollback import all_or_nothing
 
 
@@ -18,6 +18,8 @@ class NaiveBayes(ABC):
     class_count_: Array  # (C,) N_c, the total weight of each class
     class_log_prior_: Array  # (C,) log P(c)
     n_features_in_: int  # D
+    n_rows_: int  # seen so far; with `lost_`, it tells `forget` how much rounding to expect
+    lost_: Array  # (C, 1) the most that any count of a class has lost to `forget`
 
     @abstractmethod
     def _start(self, C: int, D: int) -> None:
@@ -63,14 +65,21 @@ class NaiveBayes(ABC):
     def _begin(self, X: ArrayLike, classes: NDArray[Any]) -> None:
         C, D = len(classes), self._matrix(X, None).shape[1]
         self.classes_, self.n_features_in_, self.class_count_ = classes, D, np.zeros(C)
+        self.n_rows_, self.lost_ = 0, np.zeros((C, 1))
         self._start(C, D)
 
-    def _learn(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Self:
+    def _rows(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
+    ) -> tuple[NDArray[Any], Array]:
         X = self._matrix(X, self.n_features_in_)  # (N, D)
         labels = checks.labels(y, len(X), self.classes_)  # (N,)
         weights = checks.weights(sample_weight, len(X))  # (N,)
-        W = (labels[:, None] == self.classes_) * weights[:, None]  # (N, C), one non-zero a row
+        return X, (labels[:, None] == self.classes_) * weights[:, None]  # W has one non-zero a row
+
+    def _learn(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Self:
+        X, W = self._rows(X, y, sample_weight)
         self._count(X, W)
+        self.n_rows_ += len(X)
         self.class_count_ += W.sum(axis=0)
         self._estimate()
         return self
@@ -103,26 +112,3 @@ class NaiveBayes(ABC):
         """The share of rows that get the right label."""
         right = self.predict(X) == np.ravel(y)
         return float(np.average(right, weights=checks.weights(sample_weight, len(right))))
-
-
-class DiscreteNaiveBayes(NaiveBayes):
-    """The parameters of the four models that count.
-
-    alpha is an imaginary count added to every real one, so that nothing unseen is impossible.
-    force_alpha is accepted, as in scikit-learn, and has no effect.
-    """
-
-    def __init__(
-        self,
-        *,
-        alpha: ArrayLike = 1.0,
-        force_alpha: bool = True,
-        fit_prior: bool = True,
-        class_prior: ArrayLike | None = None,
-    ) -> None:
-        self.alpha, self.force_alpha = alpha, force_alpha
-        self.fit_prior, self.class_prior = fit_prior, class_prior
-
-    def _log_prior(self) -> Array:
-        given = checks.priors(self.class_prior, len(self.classes_))
-        return log_prior(self.class_count_, given, learn=self.fit_prior)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from reference import checks
 from reference.bayes import Array, log
-from reference.classifier import DiscreteNaiveBayes
+from reference.counting import DiscreteNaiveBayes
 
 
 class MultinomialNB(DiscreteNaiveBayes):
@@ -37,6 +37,9 @@ class MultinomialNB(DiscreteNaiveBayes):
 
     def _count(self, X: NDArray[Any], W: Array) -> None:
         self.feature_count_ += W.T @ checks.counts(X)  # N_cj, (C, D)
+
+    def _counts(self) -> list[Array]:
+        return [self.feature_count_]
 
     def _estimate(self) -> None:
         alpha = checks.alpha(self.alpha, self.n_features_in_)  # (D,)

@@ -1,6 +1,5 @@
 """The public methods that all estimators share. Each supplies its prior and its distributions."""
 
-import copy
 from typing import Self
 
 import numpy as np
@@ -10,7 +9,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from mojolearn.core.attributes import fitted_attribute
-from mojolearn.core.explanation import Explanation, as_one_row, explain
+from mojolearn.core.contributions import contributions_of
+from mojolearn.core.explanation import Explanation, as_one_row
 from mojolearn.core.fitted_model import FittedModel, Learned, trained
 from mojolearn.core.storage import Storable, fitted_model, mode_of_next_fit
 from mojolearn.engine import Batch, Result, keeping_subnormals
@@ -87,22 +87,25 @@ class NaiveBayes(ClassifierMixin, Storable):
         -------
         self
         """
-        earlier = self._fitted
-        declared = None if classes is None else labels.encode(classes, None, "classes")[0]
-        if earlier is None:
-            if declared is None:
-                raise ValueError("classes must be passed on the first call to partial_fit.")
-            names, X = feature_names(X), self._as_input(X)
-        else:
-            if declared is not None and not labels.are_same(declared, earlier.classes):
-                raise ValueError(
-                    f"classes={declared} is not the same as on last call to partial_fit, which "
-                    f"was {earlier.classes}."
-                )
-            declared, names, X = earlier.classes, earlier.feature_names, self._query(earlier, X)
+        if earlier := self._fitted:
+            if classes is not None:
+                labels.require_unchanged(earlier.classes, classes)
+            batch = self._later_batch(earlier, X, y, sample_weight)
+            return self._train(batch, earlier.classes, earlier.feature_names, earlier)
+        if classes is None:
+            raise ValueError("classes must be passed on the first call to partial_fit.")
+        declared = labels.encode(classes, None, "classes")[0]
+        names, X = feature_names(X), self._as_input(X)
         codes = labels.encode_among(declared, y, X.shape[0])
         batch = Batch(X, codes, checked_weights(sample_weight, X.shape[0]))
-        return self._train(batch, declared, names, earlier)
+        return self._train(batch, declared, names, None)
+
+    def _later_batch(
+        self, model: FittedModel, X: Data, y: ArrayLike, weights: ArrayLike | None
+    ) -> Batch:
+        X = self._query(model, X)
+        codes = labels.encode_among(model.classes, y, n_rows := X.shape[0])
+        return Batch(X, codes, checked_weights(weights, n_rows))
 
     def _train(
         self, batch: Batch, classes: Labels, names: AnyArray | None, earlier: FittedModel | None
@@ -115,9 +118,7 @@ class NaiveBayes(ClassifierMixin, Storable):
 
         def start() -> FittedModel:
             if earlier:
-                return self._build(
-                    earlier.learned._replace(statistics=copy.deepcopy(earlier.statistics)), chosen
-                )
+                return self._build(earlier.copy_of_learned(), chosen)
             empty = self._statistics.empty(*shape)
             return self._build(Learned(classes, names, mode_of_next_fit(self), empty), chosen)
 
@@ -202,7 +203,10 @@ class NaiveBayes(ClassifierMixin, Storable):
         Explanation
         """
         model = fitted_model(self)
-        return explain(model, self._query(model, as_one_row(row, model)), classes, feature_names)
+        X = self._query(model, as_one_row(row, model))
+        if X.shape[0] != 1:
+            raise ValueError(f"explain takes one row; got {X.shape[0]}.")
+        return contributions_of(model, X, classes, feature_names)[0]
 
     # Fitted attributes
 

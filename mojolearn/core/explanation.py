@@ -5,16 +5,18 @@ import numbers
 import sys
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from mojolearn.core.fitted_model import FittedModel
+from mojolearn.core.read_only import read_only
 from mojolearn.distributions.family import WordDistribution
-from mojolearn.engine import ALL, Result
+from mojolearn.engine import ALL
 from mojolearn.inputs.arrays import AnyArray, FloatArray
-from mojolearn.inputs.matrix import Data, Matrix
+from mojolearn.inputs.matrix import Data
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -52,8 +54,8 @@ class Explanation:
         return [(str(self.feature_names[j]), float(self.contributions[j])) for j in self._top(n)]
 
     def _top(self, n: int) -> NDArray[np.intp]:
-        order = _largest(abs(self.contributions), n)
-        return order[: np.count_nonzero(self.contributions)]
+        (speaking,) = self.contributions.nonzero()
+        return speaking[_largest(abs(self.contributions[speaking]), n)]
 
     def _describe(self, j: int) -> str:
         return f"{self.feature_names[j]} = {self.values[j]:g}"
@@ -90,45 +92,40 @@ class Explanation:
         return f'<table class="tex2jax_ignore mathjax_ignore">{caption}{"".join(lines)}</table>'
 
 
-def explain(
-    model: FittedModel, X: Matrix, classes: ArrayLike | None, feature_names: ArrayLike | None
-) -> Explanation:
-    if X.shape[0] != 1:
-        raise ValueError(f"explain takes one row; got {X.shape[0]}.")
-    X = model.distribution.query_encoding().checked(X)
-    values = (X.toarray() if sparse.issparse(X) else np.array(X))[0]
-    with model.held():
-        winner = int(model.predict(X, Result.WINNERS)[0])
-        terms = model.distribution.contributions(model.formulas()[0], values)
-        comparison = compared(model, terms, winner, classes)
-    return Explanation(*comparison, names_for(model, feature_names), values)
-
-
 def compared(
     model: FittedModel, terms: FloatArray, winner: int, classes: ArrayLike | None
 ) -> tuple[tuple[Hashable, Hashable], float, FloatArray]:
     """Two classes, their baseline, and the difference of their terms (classes, features)."""
-    labels, prior = _listed(model.classes), model.prior_scores()
+    labels, prior = listed(model.classes), model.prior_scores()
     if classes is None:
-        if len(labels) < 2:
-            raise ValueError("explain compares two classes, and this model has one.")
+        require_two_classes(model)
         rivals = np.delete(np.arange(len(labels)), winner)
         scores = prior + (terms - terms[winner]).sum(axis=1)
         first, second = winner, int(rivals[scores[rivals].argmax()])
     else:
-        pair = _listed(
-            np.ravel(classes if hasattr(classes, "dtype") else np.array(classes, object))
-        )
-        if len(pair) != 2 or pair[0] == pair[1] or not all(label in labels for label in pair):
-            raise ValueError(f"classes must be two different labels of {labels}; got {classes!r}.")
-        first, second = map(labels.index, pair)
-        if prior[first] == prior[second] == -np.inf:
-            raise ValueError(f"Both of {pair} have probability 0, so they have no log-odds.")
+        first, second = pair_of(model, classes)
     baseline = float(prior[first] - prior[second])
     return (labels[first], labels[second]), baseline, terms[first] - terms[second]
 
 
-def _listed(labels: AnyArray) -> list[Hashable]:
+def require_two_classes(model: FittedModel) -> None:
+    if len(model.classes) < 2:
+        raise ValueError("An explanation compares two classes, and this model has one.")
+
+
+def pair_of(model: FittedModel, classes: ArrayLike) -> tuple[int, int]:
+    """The indices of two labels that a user has named."""
+    labels, prior = listed(model.classes), model.prior_scores()
+    pair = listed(np.ravel(classes if hasattr(classes, "dtype") else np.array(classes, object)))
+    if len(pair) != 2 or pair[0] == pair[1] or not all(label in labels for label in pair):
+        raise ValueError(f"classes must be two different labels of {labels}; got {classes!r}.")
+    first, second = map(labels.index, pair)
+    if prior[first] == prior[second] == -np.inf:
+        raise ValueError(f"Both of {pair} have probability 0, so they have no log-odds.")
+    return first, second
+
+
+def listed(labels: AnyArray) -> list[Hashable]:
     """Python values, except for times, which `tolist` may turn into integers."""
     return list(labels if labels.dtype.kind in "Mm" else labels.tolist())
 
@@ -147,10 +144,16 @@ def names_for(model: FittedModel, given: ArrayLike | None) -> AnyArray:
     n_features = model.n_features
     names = model.feature_names if given is None else given
     if names is None:
-        names = [f"x{j}" for j in range(n_features)]
+        return numbered_names(n_features)
     names = np.array(names, dtype=object)
     if names.shape != (n_features,):
         raise ValueError(f"feature_names has shape {names.shape}, expected ({n_features},).")
+    return names
+
+
+@lru_cache(maxsize=2)  # a million of them take a fifth of a second
+def numbered_names(n_features: int) -> AnyArray:
+    names: AnyArray = read_only(np.array([f"x{j}" for j in range(n_features)], dtype=object))
     return names
 
 
@@ -159,7 +162,7 @@ def top_features(
 ) -> dict[Hashable, list[tuple[str, float]]]:
     """For each class, the n features whose weight lies furthest above every other class's."""
     with model.held():
-        _, present, absent = model.distribution_as(WordDistribution).formula()
+        _, present, absent, _ = model.distribution_as(WordDistribution).formula()
         seen = model.statistics.class_count > 0
         weights = (present(ALL) - absent(ALL) if absent else present(ALL))[seen]
     classes, names = model.classes[seen], names_for(model, feature_names)
@@ -169,7 +172,7 @@ def top_features(
     strengths = weights - np.where(weights == best, second, best)
     return {
         label: [(str(names[j]), float(row[j])) for j in _largest(row, n)]
-        for label, row in zip(_listed(classes), strengths, strict=True)
+        for label, row in zip(listed(classes), strengths, strict=True)
     }
 
 
@@ -177,6 +180,7 @@ def _largest(values: FloatArray, n: int) -> NDArray[np.intp]:
     """The positions of the n largest values, largest first; a tie goes to the first."""
     if not isinstance(n, numbers.Integral) or n < 1:
         raise ValueError(f"n must be a positive integer; got {n!r}.")
-    rank = max(len(values) - n, 0)
-    (candidates,) = (values >= np.partition(values, rank)[rank]).nonzero()
+    (candidates,) = (
+        values >= (np.partition(values, -n)[-n] if n < len(values) else -np.inf)
+    ).nonzero()
     return candidates[np.argsort(-values[candidates], kind="stable")[:n]]

@@ -4,21 +4,23 @@ Training builds a new one and swaps it in whole, so a failed call changes nothin
 batch is added in place, and only while nobody is reading the statistics.
 """
 
+import copy
 import os
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from mojolearn.core.priors import Prior
-from mojolearn.distributions.family import Distribution
+from mojolearn.distributions.family import CountDistribution, Distribution
 from mojolearn.distributions.gaussian import ZeroVarianceError
 from mojolearn.engine import (
     ALL,
     Batch,
     Formula,
+    Linear,
+    NarrowPredictor,
     Predictor,
     RefusedError,
     Result,
@@ -30,6 +32,7 @@ from mojolearn.inputs.labels import Labels
 from mojolearn.inputs.matrix import Matrix
 from mojolearn.inputs.parameters import Parameters
 from mojolearn.statistics.additive import Statistics
+from mojolearn.statistics.forgetting import OverdrawnError
 
 Derived = TypeVar("Derived")
 Family = TypeVar("Family", bound=Distribution)
@@ -43,6 +46,15 @@ if hasattr(os, "register_at_fork"):
         after_in_parent=_in_place.release,
         after_in_child=_in_place.release,
     )
+
+
+class _Readers(list[None]):
+    def __enter__(self) -> None:
+        with _in_place:
+            self.append(None)
+
+    def __exit__(self, *error: object) -> None:
+        self.pop()
 
 
 class Learned(NamedTuple):
@@ -72,7 +84,8 @@ class FittedModel:
         self.parameters = parameters  # as they were at the last training call
         self.prior, self.groups = prior, groups
         self._derived: dict[str, Any] = {}
-        self._readers: list[None] = []
+        self._readers = _Readers()
+        self._idle: list[NarrowPredictor] = []
 
     @property
     def distribution(self) -> Distribution:
@@ -87,15 +100,9 @@ class FittedModel:
 
     # Reading while another thread trains
 
-    @contextmanager
-    def held(self) -> Iterator[None]:
-        """Keep the statistics as they are. Training meanwhile works on a copy."""
-        with _in_place:
-            self._readers.append(None)
-        try:
-            yield
-        finally:
-            self._readers.pop()
+    def held(self) -> "_Readers":
+        """In a `with` block, keep the statistics as they are. Training then works on a copy."""
+        return self._readers
 
     def derived(self, name: str, derive: Callable[[Self], Derived]) -> Derived:
         """derive(self), kept until the statistics change."""
@@ -113,6 +120,9 @@ class FittedModel:
             for group in self.groups:
                 group.distribution.learn(batch._replace(X=group.part_of(batch.X)))
         self.check()
+
+    def copy_of_learned(self) -> Learned:
+        return self.learned._replace(statistics=copy.deepcopy(self.statistics))
 
     def check(self) -> None:
         for group in self.groups:
@@ -132,6 +142,34 @@ class FittedModel:
                 return self.learn_in_place(mended)
         return True
 
+    def forget(self, batch: Batch) -> None:
+        """Take rows back from a model that nobody else can see, or raise and change nothing."""
+        distribution = self.distribution_as(CountDistribution)
+        try:
+            with np.errstate(over="ignore", invalid="ignore"):
+                distribution.forget(batch._replace(X=distribution.encoding().checked(batch.X)))
+        except OverdrawnError as error:
+            c, j = error.args
+            what = "weight" if j is None else f"feature {self._name_of(j)}"
+            raise ValueError(
+                f"Cannot forget more than was learned: these rows do not fit the counts of class "
+                f"{self.classes[c]} in {what}. Pass rows, labels and weights as they were learned."
+            ) from None
+
+    def forget_in_place(self, batch: Batch) -> bool:
+        """Take the batch back if it is small and nobody is reading. Return whether it was."""
+        with _in_place:
+            if self._readers or not self.distribution.can_learn_in_place(batch):
+                return False
+            self._derived.clear()
+            self.forget(batch)
+        return True
+
+    def _name_of(self, feature: int) -> str:
+        return f"{feature}" + (
+            "" if self.feature_names is None else f" ({self.feature_names[feature]})"
+        )
+
     # Prediction
 
     def prior_scores(self) -> FloatArray:
@@ -142,17 +180,18 @@ class FittedModel:
         return self.derived("formulas", FittedModel._build_formulas)
 
     def _build_formulas(self) -> list[Formula]:
-        if not self.statistics.class_count.any():
-            raise ValueError("The model has no data yet: every sample_weight was zero.")
+        if not np.count_nonzero(self.statistics.class_count):
+            raise ValueError(
+                "The model has no data: every row had a sample_weight of zero, or was forgotten."
+            )
         possible = self.prior_scores() > -np.inf
         try:
             return [group.distribution.formula(possible) for group in self.groups]
         except ZeroVarianceError as error:
             c, j = error.args
-            name = "" if self.feature_names is None else f" ({self.feature_names[j]})"
             raise ValueError(
-                f"Feature {j}{name} has zero variance in class {self.classes[c]}, or one too "
-                "small for float64. Use a positive var_smoothing, or scale X up."
+                f"Feature {self._name_of(j)} has zero variance in class {self.classes[c]}, or one "
+                "too small for float64. Use a positive var_smoothing, or scale X up."
             ) from None
 
     def predictors(self) -> list[Predictor]:
@@ -163,8 +202,29 @@ class FittedModel:
         groups = list(zip(encodings, self.formulas(), strict=True))
         return predictors_for(groups, self.prior_scores(), self.mode)
 
+    def _predict_narrowly(self, X: Matrix, result: Result) -> AnyArray | None:
+        """Do without full tables, until that has cost as much as they would."""
+        formula, *others = self.formulas()
+        if others or not isinstance(formula, Linear):
+            return None
+        try:
+            narrow = self._idle.pop()
+        except IndexError:
+            narrow = NarrowPredictor(self.distribution.query_encoding(), self.mode)
+        spent = self._derived["spent"] = self._derived.get("spent", 0) + narrow.cost(X, formula)
+        if spent > 1:
+            return None
+        found = narrow(X, result, formula, self.prior_scores())
+        self._idle.append(narrow)
+        return found
+
     def predict(self, X: Matrix, result: Result) -> AnyArray:
-        predictors = self.predictors()
+        predictors = self._derived.get("predictors")
+        if predictors is None:
+            with self.held():
+                if (found := self._predict_narrowly(X, result)) is not None:
+                    return found
+                predictors = self.predictors()
         if len(predictors) == 1:
             return predictors[0](self.groups[0].part_of(X), result)
         return predict_in_groups(predictors, [group.part_of(X) for group in self.groups], result)

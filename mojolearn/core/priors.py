@@ -16,7 +16,11 @@ class Prior:
     is_learned: bool = True
 
     def _shares(self, class_count: FloatArray) -> FloatArray:
-        return class_count if self.is_learned and class_count.any() else np.ones(len(class_count))
+        return (
+            class_count
+            if self.is_learned and np.count_nonzero(class_count)
+            else np.ones(len(class_count))
+        )
 
     def probabilities(self, class_count: FloatArray) -> FloatArray:
         shares = self._shares(class_count)

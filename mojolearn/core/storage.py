@@ -133,13 +133,16 @@ def _to_plain(model: FittedModel) -> Plain:
         "feature_names": model.feature_names,
         "n_features": model.n_features,
         "mode": model.mode,
+        "history": statistics.pop("history", None),  # optional, and unknown to version 0.1
         "statistics": statistics,
     }
 
 
 def _from_plain(plain: Plain, kind: type[Statistics]) -> tuple[Learned, Parameters]:
     classes, mode = np.array(plain["classes"]), checked_mode(plain["mode"], "The stored mode")
-    statistics = kind.from_plain(plain["statistics"], len(classes), plain["n_features"])
+    statistics = kind.from_plain(
+        plain["statistics"] | {"history": plain.get("history")}, len(classes), plain["n_features"]
+    )
     parameters = dict(plain["parameters"])
     if (epsilon := plain["statistics"].get(INHERITED)) is not None:
         parameters[INHERITED] = epsilon

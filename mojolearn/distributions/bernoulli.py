@@ -1,12 +1,13 @@
 """Each feature is on or off: p_cj = (N_cj + alpha) / (N_c + 2 alpha), and absent features count."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from mojolearn.distributions.family import Alpha, WordDistribution
-from mojolearn.engine import ALL, Batch, Encoding, Linear, RowFormat, log
-from mojolearn.inputs.arrays import AnyArray, BoolArray, FloatArray
+from mojolearn.engine import ALL, Batch, Columns, Encoding, LazyTable, Linear, RowFormat, cells, log
+from mojolearn.inputs.arrays import BoolArray, FloatArray
 from mojolearn.inputs.domains import BINARY, FINITE
 from mojolearn.statistics.presence import Presence
 
@@ -26,20 +27,16 @@ class Bernoulli(WordDistribution):
     def formula(self, possible: BoolArray | None = None) -> Linear:
         counts = self.statistics
 
-        def log_share(count: FloatArray, columns: slice) -> FloatArray:
-            alpha = self.alpha_of(columns)
-            return log(count + alpha) - log(counts.class_count[:, None] + 2 * alpha)
+        def log_share(count: LazyTable, columns: Columns, classes: Columns = ALL) -> FloatArray:
+            alpha, class_count = self.alpha_of(columns), counts.class_count[classes, None]
+            return log(count(columns, classes) + alpha) - log(class_count + 2 * alpha)
 
         return Linear(
             shape=counts.feature_count.shape,
-            weights=lambda columns: log_share(counts.feature_count[:, columns], columns),
-            absent_weights=lambda columns: log_share(counts.absent_count(columns), columns),
+            weights=partial(log_share, partial(cells, counts.feature_count)),
+            absent_weights=partial(log_share, counts.absent_count),
+            distinct_columns=self.distinct_columns,
         )
-
-    def contributions(self, formula: Linear, row: AnyArray) -> FloatArray:
-        assert formula.absent_weights
-        is_on = self.encoding().binarize(row[None]) > 0
-        return np.where(is_on, formula.weights(ALL), formula.absent_weights(ALL))
 
     def check(self) -> None:
         super().check()

@@ -2,17 +2,15 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from mojolearn.distributions.family import Distribution
-from mojolearn.engine import ALL, Batch, Encoding, Linear, RowFormat, log
-from mojolearn.inputs.arrays import AnyArray, BoolArray, FloatArray, IntArray
+from mojolearn.distributions.family import CountDistribution
+from mojolearn.engine import ALL, Batch, Columns, Encoding, Linear, RowFormat, cells, log
+from mojolearn.inputs.arrays import BoolArray, FloatArray, IntArray
 from mojolearn.inputs.domains import codes_for
 from mojolearn.statistics.categories import Categories
 
 
 @dataclass
-class Categorical(Distribution):
+class Categorical(CountDistribution):
     statistics: Categories
     alpha: float
     min_categories: int | IntArray | None
@@ -28,17 +26,17 @@ class Categorical(Distribution):
         self.statistics.make_room_for_codes(batch)
         self.statistics.add(batch, self.encoding())
 
+    def forget(self, batch: Batch) -> None:
+        self.statistics.make_room_for_codes(batch)
+        super().forget(batch)
+        self.statistics.shrink(1 if self.min_categories is None else self.min_categories)
+
     def formula(self, possible: BoolArray | None = None) -> Linear:
         counts = self.statistics
         sizes = counts.n_categories.repeat(counts.n_categories)  # K_j, for each column
 
-        def log_p(columns: slice) -> FloatArray:
-            total = counts.class_count[:, None] + sizes[columns] * self.alpha
-            return log(counts.feature_count[:, columns] + self.alpha) - log(total)
+        def log_p(columns: Columns, classes: Columns = ALL) -> FloatArray:
+            total = counts.class_count[classes, None] + sizes[columns] * self.alpha
+            return log(cells(counts.feature_count, columns, classes) + self.alpha) - log(total)
 
         return Linear(counts.feature_count.shape, weights=log_p)
-
-    def contributions(self, formula: Linear, row: AnyArray) -> FloatArray:
-        is_known = row < self.statistics.n_categories
-        columns = self.statistics.offsets[:-1] + (row * is_known).astype(np.int64)
-        return formula.weights(ALL)[:, columns] * is_known

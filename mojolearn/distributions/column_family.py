@@ -2,13 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, NoReturn
+from functools import cached_property, partial
+from typing import ClassVar, NamedTuple, NoReturn
 
 import numpy as np
 
 from mojolearn.distributions.family import Distribution
-from mojolearn.engine import Batch, Encoding, Linear, RowFormat
+from mojolearn.engine import Batch, Encoding, Linear, RowFormat, cells
 from mojolearn.inputs.arrays import AnyArray, BoolArray, FloatArray, IntArray
 from mojolearn.inputs.cells import Kind, number_as_text
 from mojolearn.inputs.domains import codes_for
@@ -26,7 +26,7 @@ class Profile(NamedTuple):
 
 
 def whole_table(weights: FloatArray) -> Linear:
-    return Linear(weights.shape, weights=lambda columns: weights[:, columns])
+    return Linear(weights.shape, partial(cells, weights))
 
 
 class ColumnFamily(Distribution):
@@ -67,9 +67,6 @@ class ColumnFamily(Distribution):
 
     def learn(self, batch: Batch) -> NoReturn:
         raise TypeError("A table's statistics learn all columns at once: that settles the groups.")
-
-    def contributions(self, formula: Any, row: AnyArray) -> FloatArray:
-        return self.terms(row)[0]
 
 
 class NumericFamily(ColumnFamily):

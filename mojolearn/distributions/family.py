@@ -1,12 +1,12 @@
 """What every family of distributions provides."""
 
 from abc import ABC, abstractmethod
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
-from mojolearn.engine import Batch, Encoding, Formula, Linear
-from mojolearn.inputs.arrays import AnyArray, BoolArray, FloatArray
+from mojolearn.engine import Batch, Columns, Encoding, Formula, Linear
+from mojolearn.inputs.arrays import BoolArray, FloatArray, IntArray
 from mojolearn.statistics.additive import Statistics
 from mojolearn.statistics.counts import Counts
 
@@ -34,10 +34,6 @@ class Distribution(ABC):
     def formula(self, possible: BoolArray) -> Formula:
         """log P(x | c). It need hold only for the classes that are possible."""
 
-    @abstractmethod
-    def contributions(self, formula: Any, row: AnyArray) -> FloatArray:
-        """What each feature of one dense row adds to each score: (classes, features)."""
-
     def check(self) -> None:
         """Refuse statistics that could not be scored rightly."""
         if not self.statistics.is_finite():
@@ -52,17 +48,30 @@ class Distribution(ABC):
         raise NotImplementedError
 
 
-class WordDistribution(Distribution):
-    """A family with one count, and one weight, for each class and feature."""
+class CountDistribution(Distribution):
+    """A family whose statistics are counts, which can be taken back."""
 
     statistics: Counts
+
+    def forget(self, batch: Batch) -> None:
+        """Take back rows whose values have been checked: all of them, or none."""
+        self.statistics.take_back(batch, self.encoding())
+
+
+class WordDistribution(CountDistribution):
+    """A family with one count, and one weight, for each class and feature."""
+
     alpha: Alpha
 
     @abstractmethod
     def formula(self, possible: BoolArray | None = None) -> Linear: ...
 
-    def alpha_of(self, columns: slice) -> Alpha:
+    def alpha_of(self, columns: Columns) -> Alpha:
         return self.alpha[columns] if isinstance(self.alpha, np.ndarray) else self.alpha
+
+    def distinct_columns(self) -> IntArray | None:
+        """If it gives any, all other columns have the same counts, alpha and weights."""
+        return None if isinstance(self.alpha, np.ndarray) else self.statistics.used_columns()
 
     def learn(self, batch: Batch) -> None:
         self.statistics.add(batch, self.encoding())

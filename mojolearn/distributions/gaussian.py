@@ -8,7 +8,7 @@ import numpy as np
 
 from mojolearn.distributions.family import Distribution
 from mojolearn.engine import Batch, Encoding, Quadratic, RowFormat, log
-from mojolearn.inputs.arrays import AnyArray, BoolArray, FloatArray
+from mojolearn.inputs.arrays import BoolArray, FloatArray
 from mojolearn.inputs.domains import FINITE
 from mojolearn.statistics.moments import Moments
 
@@ -55,6 +55,3 @@ class Gaussian(Distribution):
         mean[possible], scale[possible] = moments.mean[possible], np.sqrt(0.5) / np.sqrt(variance)
         height[possible] = -0.5 * (log(2 * math.pi) + log(variance))
         return Quadratic(mean, scale, height)
-
-    def contributions(self, formula: Quadratic, row: AnyArray) -> FloatArray:
-        return formula.height - ((row.astype(np.float64) - formula.mean) * formula.scale) ** 2

@@ -1,12 +1,23 @@
 """Each row counts the faces of a die: p_cj = (N_cj + alpha) / sum over k of (N_ck + alpha)."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from mojolearn.distributions.family import Alpha, WordDistribution
-from mojolearn.engine import ALL, Encoding, LazyTable, Linear, RowFormat, log, row_sums
-from mojolearn.inputs.arrays import AnyArray, BoolArray, FloatArray
+from mojolearn.engine import (
+    ALL,
+    Columns,
+    Encoding,
+    LazyTable,
+    Linear,
+    RowFormat,
+    cells,
+    log,
+    row_sums,
+)
+from mojolearn.inputs.arrays import BoolArray, FloatArray
 from mojolearn.inputs.domains import FINITE, counts_for
 from mojolearn.statistics.counts import Counts
 
@@ -25,14 +36,18 @@ class Multinomial(WordDistribution):
 
     def formula(self, possible: BoolArray | None = None) -> Linear:
         counts = self.statistics.feature_count
-        log_p = self.log_shares(lambda columns: counts[:, columns], row_sums(counts))
-        return Linear(counts.shape, weights=log_p)
+        return Linear(
+            counts.shape, self.log_shares(partial(cells, counts), self.statistics.totals())
+        )
 
     def log_shares(self, counts: LazyTable, totals: FloatArray) -> LazyTable:
         """The log of each smoothed count's share of its row, given the rows' unsmoothed totals."""
+        alpha, n_features = self.alpha, self.statistics.n_features
         with np.errstate(over="ignore"):  # reported when the tables are packed
-            log_total = log(totals + row_sums(np.full(self.statistics.n_features, self.alpha)))
-        return lambda columns: log(counts(columns) + self.alpha_of(columns)) - log_total
+            all_alphas = row_sums(alpha) if isinstance(alpha, np.ndarray) else n_features * alpha
+            log_total = log(totals + all_alphas)
 
-    def contributions(self, formula: Linear, row: AnyArray) -> FloatArray:
-        return formula.weights(ALL) * row.astype(np.float64)
+        def log_share(columns: Columns, classes: Columns = ALL) -> FloatArray:
+            return log(counts(columns, classes) + self.alpha_of(columns)) - log_total[classes]
+
+        return log_share

@@ -12,17 +12,20 @@ from mojolearn.engine.by_column import (
     moments_of_column,
 )
 from mojolearn.engine.column_weights import ColumnTerms, best_weights
-from mojolearn.engine.encoding import Encoding
+from mojolearn.engine.encoding import Encoding, is_readable_type
 from mojolearn.engine.formulas import (
     ALL,
+    Columns,
     Formula,
     LazyTable,
     Linear,
     Quadratic,
     QuadraticWithGaps,
-    sum_over_slices,
+    cells,
+    sum_over_columns,
 )
-from mojolearn.engine.maths import log, row_sums, sums_of_others
+from mojolearn.engine.maths import log, long_row_sums, row_sums, sums_of_others
+from mojolearn.engine.narrowing import NarrowPredictor, columns_in, narrowed, sorted_distinct
 from mojolearn.engine.prediction import Predictor, float_type, predict_in_groups, predictors_for
 from mojolearn.engine.training import (
     Batch,
@@ -48,10 +51,12 @@ __all__ = [
     "Batch",
     "Bins",
     "ColumnTerms",
+    "Columns",
     "Encoding",
     "Formula",
     "LazyTable",
     "Linear",
+    "NarrowPredictor",
     "Predictor",
     "Quadratic",
     "QuadraticWithGaps",
@@ -63,22 +68,28 @@ __all__ = [
     "add_counts_at_once",
     "add_moments",
     "best_weights",
+    "cells",
+    "columns_in",
     "count_codes",
     "float_type",
     "for_each_column",
     "in_chunks",
+    "is_readable_type",
     "keeping_subnormals",
     "largest_values",
     "log",
+    "long_row_sums",
     "moments_of_column",
     "n_blocks",
+    "narrowed",
     "num_threads",
     "pool_moments",
     "predict_in_groups",
     "predictors_for",
     "row_sums",
     "set_num_threads",
-    "sum_over_slices",
+    "sorted_distinct",
+    "sum_over_columns",
     "sums_of_others",
     "two_sum",
 ]

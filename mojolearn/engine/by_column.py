@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from mojolearn.engine.training import Batch, _targets
+from mojolearn.engine.training import Batch, targets_of
 from mojolearn.inputs.arrays import AnyArray, FloatArray
 from mojolearn.kernels import threads
 from mojolearn.kernels.read.binning import find_bins, search_table
@@ -47,7 +47,7 @@ def moments_of_column(values: FloatArray, batch: Batch, n_classes: int) -> Float
     """Each class's weight, mean, mean's residue and variance, without the NaNs: (4, classes)."""
     out = np.zeros((4, n_classes + 8))  # the spare line keeps two threads' sums apart
     sums = Sums(width=1, class_count=out[0], values=out[1], residue=out[2], variance=out[3])
-    column_moments(values, len(values), _targets(batch), n_classes, sums)
+    column_moments(values, len(values), targets_of(batch), n_classes, sums)
     return out[:, :n_classes]
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.optimize import Bounds, minimize
 
 from mojolearn.engine.maths import log
-from mojolearn.engine.training import Batch, _targets
+from mojolearn.engine.training import Batch, targets_of
 from mojolearn.inputs.arrays import FloatArray
 from mojolearn.kernels import threads
 from mojolearn.kernels.scratch import aligned_zeros
@@ -51,7 +51,7 @@ class LogLoss:
             terms=terms.ravel(),
             shares=n_cells / len(columns),
             log_prior=np.append(log_prior, [-np.inf] * (width - self.n_classes)),
-            targets=_targets(batch),
+            targets=targets_of(batch),
         )
         self.add_tile = tile_loss(bins.dtype.type, lanes)
         work = n_rows * (len(columns) + 16) * width // lanes

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from enum import Enum
+from enum import StrEnum
 from functools import cache, lru_cache
 from typing import Any, TypeVar
 
@@ -35,7 +35,7 @@ DENSE_TILE = 1 << 14  # values
 STRIDED_TILE = 1 << 17  # larger, so that each visit to a column uses whole cache lines
 
 
-class Order(Enum):
+class Order(StrEnum):
     """How the terms of a sparse row must come."""
 
     ASCENDING = "by column, as those of a dense row do"
@@ -188,6 +188,6 @@ def _threshold_in(scalar: type, threshold: float) -> tuple[AnyArray, int]:
     if issubclass(scalar, np.floating):
         with np.errstate(over="ignore"):
             return np.array(threshold, scalar), 0
-    whole, limits = math.floor(threshold), np.iinfo(scalar)
+    whole, limits = math.floor(threshold), np.iinfo(np.dtype(scalar))
     clamped = min(max(whole, limits.min), limits.max)
     return np.array(clamped, scalar), 0xFF if whole < limits.min else 0

@@ -1,18 +1,35 @@
 """The two shapes that a log likelihood can take, described in plain float64 arrays."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from mojolearn.engine.maths import row_sums
-from mojolearn.inputs.arrays import FloatArray
+from mojolearn.inputs.arrays import FloatArray, IntArray
 from mojolearn.kernels import threads
 
-# Gives some columns of a (classes, columns) table. Deriving a large table a slice at a time keeps
-# NumPy's temporaries in the cache, and lets threads share the work.
-LazyTable: TypeAlias = Callable[[slice], FloatArray]
+Columns: TypeAlias = slice | IntArray
 ALL = slice(None)
+
+
+class LazyTable(Protocol):
+    """Gives some columns of a (classes, columns) table, for all classes or a few.
+
+    Deriving a large table a slice at a time keeps NumPy's temporaries in the cache and lets threads
+    share the work. A small query needs no more than its own columns.
+    """
+
+    def __call__(self, columns: Columns, classes: Columns = ALL, /) -> FloatArray: ...
+
+
+def cells(table: FloatArray, columns: Columns, classes: Columns = ALL) -> FloatArray:
+    """Those columns of those rows."""
+    if isinstance(columns, slice):
+        return table[classes, columns]
+    if isinstance(classes, slice):
+        return table[classes].take(columns, axis=1)
+    return table[classes[:, None], columns]
 
 
 class Linear(NamedTuple):
@@ -21,6 +38,8 @@ class Linear(NamedTuple):
     shape: tuple[int, ...]  # (classes, columns)
     weights: LazyTable
     absent_weights: LazyTable | None = None
+    # If it gives any columns, all the others have the same absent weights as each other.
+    distinct_columns: Callable[[], IntArray | None] = lambda: None
 
 
 class Quadratic(NamedTuple):
@@ -38,7 +57,7 @@ class QuadraticWithGaps(Quadratic):
 Formula: TypeAlias = Linear | Quadratic
 
 
-def sum_over_slices(work: LazyTable, shape: tuple[int, ...]) -> FloatArray:
+def sum_over_slices(work: Callable[[slice], FloatArray], shape: tuple[int, ...]) -> FloatArray:
     """Call `work` on each slice of a table's columns, and add up the (classes, 1) results."""
     n_classes, width = shape
     step = max(16, (1 << 15) // n_classes)
@@ -51,3 +70,17 @@ def sum_over_slices(work: LazyTable, shape: tuple[int, ...]) -> FloatArray:
     queues = [[i] for i in range(results.shape[1])]
     threads.run(run, queues, threads.threads_for(8 * n_classes * width))
     return row_sums(results)
+
+
+def sum_over_columns(
+    table: LazyTable, shape: tuple[int, ...], distinct: IntArray | None
+) -> FloatArray:
+    """Each class's total, as a column. If `distinct` is given, all other columns are alike."""
+    if distinct is None:
+        return sum_over_slices(lambda columns: row_sums(table(columns)), shape)
+    n_classes, width = shape
+    other = np.count_nonzero(distinct == np.arange(len(distinct)))  # the first that is missing
+    alike = (width - len(distinct)) * table(slice(other, other + 1))
+    return alike + sum_over_slices(
+        lambda part: row_sums(table(distinct[part])), (n_classes, len(distinct))
+    )

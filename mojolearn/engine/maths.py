@@ -4,7 +4,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mojolearn.inputs.arrays import FloatArray
-from mojolearn.kernels.simd.arithmetic import fill_log, fill_row_sums, fill_sums_of_others
+from mojolearn.kernels.simd.arithmetic import (
+    fill_log,
+    fill_long_row_sums,
+    fill_row_sums,
+    fill_sums_of_others,
+)
 
 
 def sums_of_others(values: FloatArray) -> FloatArray:
@@ -27,4 +32,11 @@ def row_sums(values: ArrayLike) -> FloatArray:
     source = np.array(values, dtype=np.float64, order="C", ndmin=2, copy=None)
     out = np.empty((len(source), 1))
     fill_row_sums(source, len(source), source.shape[1], out)
+    return out
+
+
+def long_row_sums(values: FloatArray) -> FloatArray:
+    """Each row's sum to about 30 digits, as (rows, 2): the nearest float64, and what is left."""
+    out = np.empty((len(values), 2))
+    fill_long_row_sums(np.ascontiguousarray(values), len(values), values.shape[1], out)
     return out

@@ -57,7 +57,8 @@ class Predictor:
 
     def run(self, X: Matrix, result: Result, carried: FloatArray = NOTHING) -> tuple[AnyArray, int]:
         """The result, and how many of its rows were scored in float64."""
-        n_rows, carries, multiplies, key = X.shape[0], carried is not NOTHING, False, None
+        n_rows, carries, multiplies = X.shape[0], carried is not NOTHING, False
+        key: tuple[object, ...] = ()  # for a route that is worth remembering
         if type(X) is np.ndarray:
             if n_rows > 1 and self.mode == "fast":
                 in_float32 = result in QUICK_RESULTS and not carries

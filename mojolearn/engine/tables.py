@@ -2,9 +2,17 @@
 
 import numpy as np
 
-from mojolearn.engine.formulas import Formula, Quadratic, QuadraticWithGaps, sum_over_slices
+from mojolearn.engine.formulas import (
+    Columns,
+    Formula,
+    Linear,
+    Quadratic,
+    QuadraticWithGaps,
+    sum_over_columns,
+    sum_over_slices,
+)
 from mojolearn.engine.maths import row_sums
-from mojolearn.inputs.arrays import FloatArray
+from mojolearn.inputs.arrays import FloatArray, IntArray
 from mojolearn.kernels.read.row_formats import RowFormat
 from mojolearn.kernels.score.linear import linear_scorer
 from mojolearn.kernels.score.panels import empty_panels, last_panel, pack
@@ -29,23 +37,53 @@ def scorer_for(formula: Formula, row_format: RowFormat, bias: FloatArray) -> Sco
             n_classes=len(bias),
             rescore=far_row_scorer(),
         )
-    (n_classes, width), has_values = formula.shape, row_format is RowFormat.COUNTS
-    quick = _empty_table(np.float32, n_classes + 1, width, has_values)
-    exact = _empty_table(np.float64, n_classes, width, has_values)
+    scorer, distinct = (
+        empty_scorer(len(bias), formula.shape[1], row_format),
+        formula.distinct_columns(),
+    )
 
     def fill(columns: slice) -> FloatArray:
-        weights, all_absent = formula.weights(columns), np.zeros((n_classes, 1))
-        if formula.absent_weights:
-            # Start from a row of zeros; a feature that is present then swaps one term for another.
-            absent = formula.absent_weights(columns)
-            weights, all_absent = weights - absent, row_sums(absent)
-        weights, n = np.ascontiguousarray(weights), weights.shape[1]
-        if not pack(weights, columns.start, n, np.empty(2 * n), quick, exact):
-            raise ValueError("The smoothed counts overflow float64: alpha is too large.")
-        return all_absent
+        absent = _pack(scorer, formula, columns, columns.start)
+        return np.zeros((len(bias), 1)) if absent is None else row_sums(absent)
 
-    bias = bias + sum_over_slices(fill, formula.shape).ravel()
-    return Scorer(quick=quick, exact=exact, bias=bias, n_classes=n_classes)
+    all_absent = sum_over_slices(fill, formula.shape)
+    if formula.absent_weights and distinct is not None:  # so that `refill` gives the same bits
+        all_absent = sum_over_columns(formula.absent_weights, formula.shape, distinct)
+    scorer.bias[:] = bias + all_absent.ravel()
+    return scorer
+
+
+def refill(scorer: Scorer, formula: Linear, bias: FloatArray, columns: IntArray) -> None:
+    """Make these columns of the formula the scorer's first ones."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        _pack(scorer, formula, columns, 0)
+    if formula.absent_weights:
+        distinct = formula.distinct_columns()
+        bias = bias + sum_over_columns(formula.absent_weights, formula.shape, distinct).ravel()
+    scorer.bias[:] = bias
+
+
+def _pack(scorer: Scorer, formula: Linear, columns: Columns, first: int) -> FloatArray | None:
+    """Write these columns into both tables from `first` on, and return their absent weights."""
+    weights, absent = formula.weights(columns), None
+    if formula.absent_weights:
+        # Start from a row of zeros; a feature that is present then swaps one term for another.
+        absent = formula.absent_weights(columns)
+        weights = weights - absent
+    weights, n = np.ascontiguousarray(weights), weights.shape[1]
+    if not pack(weights, first, n, np.empty(2 * n), scorer.quick, scorer.exact):
+        raise ValueError("The smoothed counts overflow float64: alpha is too large.")
+    return absent
+
+
+def empty_scorer(n_classes: int, width: int, row_format: RowFormat) -> Scorer:
+    has_values = row_format is RowFormat.COUNTS
+    return Scorer(
+        quick=_empty_table(np.float32, n_classes + 1, width, has_values),
+        exact=_empty_table(np.float64, n_classes, width, has_values),
+        bias=np.empty(n_classes),
+        n_classes=n_classes,
+    )
 
 
 def _empty_table(dtype: type, n_scores: int, width: int, has_values: bool) -> Table:

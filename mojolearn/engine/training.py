@@ -19,7 +19,7 @@ from mojolearn.kernels.read.tiles import REFUSED, RefusedError, Source, tiles
 from mojolearn.kernels.scratch import aligned_zeros
 from mojolearn.kernels.train.accumulating import Sums, Targets, accumulate
 from mojolearn.kernels.train.averaging import averager, pool_classes
-from mojolearn.kernels.train.counting import counter, dense_counter, maximiser
+from mojolearn.kernels.train.counting import counter, dense_counter, maximiser, totalling_counter
 
 UNIT_WEIGHT = np.ones(1)
 Step: TypeAlias = tuple[Sums, int, int, int, int]  # a range of rows, and one of classes
@@ -56,9 +56,11 @@ def add_counts(statistics: Summable, batch: Batch, encoding: Encoding) -> None:
 
 def add_counts_at_once(sums: Sums, batch: Batch, encoding: Encoding) -> None:
     """Check a small batch, then add it in one call, which neither fails nor stops halfway."""
-    source, step = encoding.source(batch.X), (sums, 0, len(batch.labels), 0, len(sums.class_count))
-    for accumulator in (0, _counter_for(sums, encoding)):
-        _run(source, _targets(batch), accumulator, step)
+    source, targets = encoding.source(batch.X), targets_of(batch)
+    step = sums, 0, len(batch.labels), 0, len(sums.class_count)
+    if len(batch.labels) > 1:  # a lone row is read whole before any of it is added
+        _run(source, targets, 0, step)
+    _run(source, targets, _counter_for(sums, encoding), step)
 
 
 def add_moments(statistics: Summable, batch: Batch, encoding: Encoding) -> None:
@@ -121,7 +123,9 @@ def _add_rows(statistics: Summable, batch: Batch, encoding: Encoding, accumulato
         for part, block in zip(parts, blocks, strict=True)
         for group in groups
     ]
-    threads.run(partial(_run, encoding.source(X), _targets(batch), accumulator), queues, n_threads)
+    threads.run(
+        partial(_run, encoding.source(X), targets_of(batch), accumulator), queues, n_threads
+    )
     for part in parts[1:]:
         statistics.absorb(part, np.arange(n_classes))
 
@@ -132,13 +136,15 @@ def _run(source: Source, targets: Targets, accumulator: Address, step: Step) -> 
         raise RefusedError
 
 
-def _targets(batch: Batch) -> Targets:
+def targets_of(batch: Batch) -> Targets:
     if batch.weights is None:
         return Targets(labels=batch.labels, weights=UNIT_WEIGHT, weight_stride=0)
     return Targets(labels=batch.labels, weights=batch.weights, weight_stride=1)
 
 
 def _counter_for(sums: Sums, encoding: Encoding) -> Address:
+    if sums.totals.size:
+        return totalling_counter()
     return counter(encoding.row_format is RowFormat.COUNTS, bool(sums.residue.size))
 
 

@@ -1,5 +1,6 @@
 """The values that X may hold, and the error that names the first one outside them."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ FINITE = Domain(is_finite)
 BINARY = Domain(is_binary, otherwise="With binarize=None, X may hold only 0 and 1")
 
 
+@cache
 def counts_for(model: str) -> Domain:
     return Domain(is_count, f"Negative values in data passed to {model} (input X)")
 

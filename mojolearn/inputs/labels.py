@@ -1,5 +1,6 @@
 """y -> sorted classes, and each row's index among them."""
 
+import contextlib
 import numbers
 from functools import partial
 from typing import TypeAlias
@@ -15,6 +16,10 @@ from mojolearn.kernels.read.integer_labels import TABLE_SIZE, offsets_from
 
 Labels: TypeAlias = AnyArray
 Codes = NDArray[np.int32]
+
+FEW = 32
+PLAIN_KINDS, PLAIN_TYPES = "biuUO", {str, int, bool, np.str_, np.int64, np.bool_}
+NEW_CLASS = "To add a class, fit a model on its rows and join the two with mojolearn.merge."
 
 
 def encode(y: ArrayLike, n_rows: int | None, name: str = "y") -> tuple[Labels, Codes]:
@@ -56,14 +61,34 @@ def are_same(first: Labels, second: Labels) -> bool:
 
 
 def encode_among(classes: Labels, y: ArrayLike, n_rows: int) -> Codes:
+    if len(few := _few_plain_labels(y)) == n_rows and classes.dtype.kind in PLAIN_KINDS:
+        with contextlib.suppress(ValueError):  # the long way has the message
+            return np.array(list(map(classes.tolist().index, few)), np.int32)
     present, codes = encode(y, n_rows)
     found = positions(present, classes)
     if found.min() < 0:
         raise ValueError(
             f"The target label(s) {present[found < 0]} in y do not exist in the initial "
-            f"classes {classes}."
+            f"classes {classes}. {NEW_CLASS}"
         )
     return codes if len(present) == len(classes) else found.take(codes)
+
+
+def require_unchanged(classes: Labels, declared: ArrayLike) -> None:
+    if classes.dtype.kind in PLAIN_KINDS and _few_plain_labels(declared) == classes.tolist():
+        return
+    if not are_same(declared := encode(declared, None, "classes")[0], classes):
+        raise ValueError(
+            f"classes={declared} is not the same as on last call to partial_fit, which was "
+            f"{classes}. {NEW_CLASS}"
+        )
+
+
+def _few_plain_labels(y: object) -> list[object]:
+    """The labels, if Python compares them sooner than NumPy would. Otherwise none."""
+    if type(y) is np.ndarray and y.ndim == 1 and len(y) <= FEW and y.dtype.kind in PLAIN_KINDS:
+        y = y.tolist()
+    return y if type(y) is list and len(y) <= FEW and PLAIN_TYPES.issuperset(map(type, y)) else []
 
 
 def kind_of(classes: Labels) -> str:

@@ -48,6 +48,8 @@ def number(value: object, name: str, least: float = -math.inf) -> float:
 
 def alpha(value: object, n_features: int | None) -> float | FloatArray:
     """A positive number or, if `n_features` is given, one for each feature."""
+    if type(value) is float and 0 < value < math.inf:  # a live filter checks it for every message
+        return value
     values = real_array(value, "alpha")
     if values.ndim and values.shape != (n_features,):
         wanted = f" or an array of {n_features}, one per feature" if n_features else ""

@@ -21,6 +21,7 @@ def checked_weights(sample_weight: Any, n_rows: int) -> FloatArray | None:
         row = np.argmin(np.isfinite(weights) & (weights >= 0))
         raise ValueError(
             f"sample_weight must be finite and non-negative; it has {weights[row]} at row {row}."
+            + " To take back rows that were learned, use forget." * bool(weights[row] < 0)
         )
     return weights
 

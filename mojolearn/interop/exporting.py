@@ -80,7 +80,7 @@ def _why_sklearn_cannot(model: FittedModel) -> str | None:
             return "refuses a negative binarize"
         if np.ndim(distribution.alpha):
             return "mishandles a per-feature alpha in this model"
-        _, present, absent = distribution.formula()
+        _, present, absent, _ = distribution.formula()
         assert absent
         if not np.allclose(1 - np.exp(present(ALL)), np.exp(absent(ALL)), SKLEARN_ROUNDING, 0):
             return "computes 1 - p by subtraction, which loses it at this small an alpha"

@@ -80,7 +80,7 @@ def _statistics_of(model: BaseEstimator) -> tuple[Statistics, dict[str, float]]:
     if np.any(counts > class_count[:, None] * (1 + 1e-9)):
         raise ValueError("It was fitted with binarize=None on values other than 0 and 1.")
     np.minimum(counts, class_count[:, None], out=counts)
-    weights = np.append(class_count, class_count[:, None] - counts)
+    weights = np.column_stack([class_count, counts, class_count[:, None] - counts])
     lightest = float(weights.min(where=weights > 0, initial=np.inf))
     return Presence.from_plain(plain | {"lightest": lightest, "class_residue": None}, *shape), {}
 

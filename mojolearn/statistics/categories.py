@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mojolearn.engine import Batch, largest_values
+from mojolearn.engine import Batch, Encoding, largest_values
 from mojolearn.inputs.arrays import AnyArray, IntArray
 from mojolearn.statistics.additive import Plain, require_match, stored_array, zero_table
 from mojolearn.statistics.counts import Counts
@@ -57,6 +57,27 @@ class Categories(Counts):
             self.n_categories = wanted.astype(np.int64)
             self.feature_count[:, self._columns_of(narrow)] = narrow.feature_count
 
+    def shrink(self, fewest: ArrayLike) -> None:
+        """Drop each feature's highest codes that have no count, but keep so many."""
+        codes = np.arange(self.offsets[-1]) - self.offsets[:-1].repeat(self.n_categories)
+        needed = np.maximum.reduceat(
+            (codes + 1) * self.feature_count.any(axis=0), self.offsets[:-1]
+        )
+        kept = np.maximum(needed, 1)
+        self.feature_count = self.feature_count.compress(
+            codes < kept.repeat(self.n_categories), axis=1
+        )
+        self.n_categories = kept
+        self.reserve(fewest)
+
+    def _feature_of(self, columns: IntArray) -> IntArray:
+        return self.offsets.searchsorted(columns, "right") - 1
+
+    def _counts_of(self, batch: Batch, encoding: Encoding) -> tuple[IntArray, Counts]:
+        taken = self.blank()
+        taken.add(batch, encoding)
+        return np.arange(self.offsets[-1]), taken
+
     def _columns_of(self, other: Self) -> IntArray:
         shifts = (self.offsets - other.offsets)[:-1].repeat(other.n_categories)
         return shifts + np.arange(len(shifts))
@@ -69,6 +90,7 @@ class Categories(Counts):
 
     def absorb(self, other: Self, labels: IntArray) -> None:
         self.make_room_for(other)
+        self.history.absorb(other.history, labels, len(self.class_count))
         self.class_count[labels] += other.class_count
         self.feature_count[np.ix_(labels, self._columns_of(other))] += other.feature_count
 
@@ -80,4 +102,4 @@ class Categories(Counts):
         sizes = stored_array(plain["n_categories"], n_features, dtype=np.int64)
         require_match(sizes.min() > 0 and sizes.max() <= MOST_CATEGORIES)
         counts = Counts.from_plain(plain, n_classes, sizes.sum())
-        return cls(counts.class_count, counts.feature_count, sizes)
+        return cls(counts.class_count, counts.feature_count, sizes, history=counts.history)

@@ -5,15 +5,17 @@ heavy ones. So from the first weighted batch on, each sum keeps a *residue*: wha
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from mojolearn.engine import Batch, Encoding, Sums, two_sum
+from mojolearn.engine import ALL, Batch, Columns, Encoding, Sums, cells, two_sum
 from mojolearn.inputs.arrays import FloatArray, IntArray
 from mojolearn.statistics.additive import Plain, stored_array
 from mojolearn.statistics.counts import Counts
+from mojolearn.statistics.forgetting import History, settled
 
 
 @dataclass
@@ -29,10 +31,12 @@ class Presence(Counts):
             super().sums()._replace(residue=self.feature_residue, class_residue=self.class_residue)
         )
 
-    def absent_count(self, columns: slice) -> FloatArray:
-        absent = self.class_count[:, None] - self.feature_count[:, columns]
+    def absent_count(self, columns: Columns, classes: Columns = ALL) -> FloatArray:
+        absent = self.class_count[classes, None] - cells(self.feature_count, columns, classes)
         if self.class_residue is not None and self.feature_residue is not None:
-            absent += self.class_residue[:, None] - self.feature_residue[:, columns]
+            absent += self.class_residue[classes, None] - cells(
+                self.feature_residue, columns, classes
+            )
             absent[absent < self.lightest / 2] = 0  # lighter than any row, so it is rounding
         return absent
 
@@ -48,6 +52,51 @@ class Presence(Counts):
             self._keep_residues()
         super().add(batch, encoding)
 
+    def _columns_at_stake(self, touched: IntArray) -> IntArray:
+        """A row is also taken from the absent weight of every feature that it lacks."""
+        used = self.used_columns()
+        return np.arange(self.n_features) if used is None else np.union1d(used, touched)
+
+    def _with_residues(self, columns: Columns) -> tuple[FloatArray, FloatArray]:
+        """Each class's weight and then its counts, and their residues."""
+        sums = np.column_stack([self.class_count, cells(self.feature_count, columns)])
+        if self.class_residue is None or self.feature_residue is None:
+            return sums, np.zeros(sums.shape)
+        return sums, np.column_stack([self.class_residue, cells(self.feature_residue, columns)])
+
+    def _plan_subtraction(
+        self, columns: IntArray, taken: Self, history: History
+    ) -> Callable[[], None]:
+        (before, residues), (amounts, their_residues) = (
+            self._with_residues(columns),
+            taken._with_residues(ALL),
+        )
+        left, lost = two_sum(before, -amounts)
+        left, residues = two_sum(left, residues - their_residues + lost)
+        # No row was lighter than `lightest`, so what is left of one is no rounding at any scale.
+        rounding = np.minimum(history.rounding(before[:, :1]), self.lightest / 2)
+        features: list[Any] = [None, *columns]
+        present = settled(left, rounding, features)
+        absent = settled((left[:, :1] - left) + (residues[:, :1] - residues), rounding, features)
+        residues *= present > 0
+        present, residues = (
+            np.where(absent > 0, table, table[:, :1]) for table in (present, residues)
+        )
+        amounts = np.append(present, absent)
+        lightest = float(amounts.min(where=amounts > 0, initial=self.lightest))
+
+        def write() -> None:
+            self.make_room_for(taken)
+            self.class_count[:], self.feature_count[:, columns] = present[:, 0], present[:, 1:]
+            if self.class_residue is not None and self.feature_residue is not None:
+                self.class_residue[:], self.feature_residue[:, columns] = (
+                    residues[:, 0],
+                    residues[:, 1:],
+                )
+            self.history, self.lightest = history, lightest
+
+        return write
+
     def make_room_for(self, *others: Self) -> None:
         if any(other.class_residue is not None for other in others):
             self._keep_residues()
@@ -62,6 +111,8 @@ class Presence(Counts):
         self.make_room_for(other)
         if self.class_residue is None or self.feature_residue is None:
             return super().absorb(other, labels)
+        self._drop_summaries()
+        self.history.absorb(other.history, labels, len(self.class_count))
         for count, residue, other_count, other_residue in [
             (self.class_count, self.class_residue, other.class_count, other.class_residue),
             (self.feature_count, self.feature_residue, other.feature_count, other.feature_residue),

@@ -5,7 +5,7 @@ and where to write. It returns where it ended, or REFUSED.
 """
 
 from collections.abc import Callable
-from enum import Enum
+from enum import StrEnum
 
 import numpy as np
 
@@ -27,7 +27,7 @@ from mojolearn.kernels.simd.lanes import (
 from mojolearn.kernels.simd.pointers import Pointer, address_of, prefetch, view
 
 
-class RowFormat(Enum):
+class RowFormat(StrEnum):
     PRESENCE = "the columns whose value is above a threshold"
     COUNTS = "the columns whose value is not 0, with their values"
     CODES = "one column of the model for each feature's category"

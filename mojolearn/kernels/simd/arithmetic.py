@@ -11,6 +11,7 @@ from mojolearn.kernels.compiler import entry, inlined
 from mojolearn.kernels.simd.lanes import (
     Vector,
     fma,
+    lane,
     load,
     load_first,
     reinterpret,
@@ -96,17 +97,33 @@ def fill_log(values: Doubles, size: int, out: Doubles) -> None:
         out[i] = scalar_log(values[i])
 
 
+@inlined
+def _lane_sums(row: Doubles, n: int) -> tuple[Vector, Vector]:
+    """Eight partial sums of a row, and what rounding lost from each."""
+    total = lost = splat(0.0, 8)
+    for j in range(0, n, 8):
+        part = load(row + j, 8) if n - j >= 8 else load_first(row + j, n - j, 8)
+        total, error = two_sum(total, part)
+        lost += error
+    return total, lost
+
+
 @entry
 def fill_row_sums(values: Doubles, n_rows: int, n_columns: int, out: Doubles) -> None:
     for i in range(n_rows):
-        row = values + i * n_columns
-        total = lost = splat(0.0, 8)
-        for j in range(0, n_columns, 8):
-            left = n_columns - j
-            part = load(row + j, 8) if left >= 8 else load_first(row + j, left, 8)
-            total, error = two_sum(total, part)
-            lost += error
+        total, lost = _lane_sums(values + i * n_columns, n_columns)
         out[i] = sum_lanes(total + lost)
+
+
+@entry
+def fill_long_row_sums(values: Doubles, n_rows: int, n_columns: int, out: Doubles) -> None:
+    for i in range(n_rows):
+        totals, errors = _lane_sums(values + i * n_columns, n_columns)
+        total, lost = 0.0, sum_lanes(errors)
+        for k in range(8):
+            total, error = two_sum(total, lane(totals, k))
+            lost += error
+        out[2 * i], out[2 * i + 1] = two_sum(total, lost)
 
 
 @entry

@@ -29,6 +29,7 @@ class Sums(NamedTuple):
     residue: Doubles = NOTHING
     class_residue: Doubles = NOTHING
     variance: Doubles = NOTHING
+    totals: Doubles = NOTHING  # (classes, 2): the sum of each row of counts, and its residue
 
 
 @entry

@@ -83,6 +83,27 @@ def counter(has_values: bool, keeps_residues: bool) -> Stage:
 
 
 @stage
+def totalling_counter() -> Stage:
+    """Counts as `counter` does, and moves each class's total by just what its counts moved."""
+
+    def add_and_total(tile: Tile, count: int, targets: Targets, sums: Sums) -> int:
+        for r in range(count):
+            label, weight = target_of(targets, tile.rows[r])
+            sums.class_count[label] += weight
+            counts, totals = sums.values + label * sums.width, sums.totals + 2 * label
+            total, residue = totals[0], totals[1]
+            for k in range(tile.starts[r], tile.stops[r]):
+                amount = weight * tile.values[k]
+                counts[tile.columns[k]], not_counted = two_sum(counts[tile.columns[k]], amount)
+                total, not_totalled = two_sum(total, amount)
+                residue += not_totalled - not_counted
+            totals[0], totals[1] = two_sum(total, residue)
+        return 0
+
+    return add_and_total
+
+
+@stage
 def dense_counter(dtype: type) -> Stage:
     """For rows that were read IN_PLACE."""
 

@@ -1,0 +1,84 @@
+"""Score a few sparse rows from tables of their own columns alone.
+
+A model that learns after every message would otherwise pack its whole vocabulary for each one.
+A column's packed weights do not depend on the other columns, so the bits are those of full tables.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mojolearn.engine.encoding import Encoding, is_readable_type
+from mojolearn.engine.formulas import Linear
+from mojolearn.engine.prediction import Predictor
+from mojolearn.engine.tables import empty_scorer, refill
+from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
+from mojolearn.inputs.matrix import Matrix
+from mojolearn.inputs.sparse import checked_csr
+from mojolearn.kernels.score.normalising import Result
+
+FIXED_COST = 20_000  # of packing any table, in cells
+
+
+class NarrowCsr(NamedTuple):
+    """As much of a CSR matrix as the engine reads, which is quicker to build than SciPy's."""
+
+    data: AnyArray
+    indices: AnyArray
+    indptr: AnyArray
+    shape: tuple[int, int]
+    dtype: np.dtype[Any]
+
+
+def columns_in(X: Matrix) -> IntArray:
+    """The columns in which a sparse X stores something, in order, and at least one."""
+    columns = sorted_distinct(X.indices) if len(X.indices) else np.zeros(1, np.int64)
+    if columns[0] < 0 or columns[-1] >= X.shape[1]:
+        checked_csr(X)  # raises, unless these indices lie beyond the last row
+        return sorted_distinct(columns.clip(0, X.shape[1] - 1))
+    return columns
+
+
+def sorted_distinct(integers: IntArray) -> IntArray:
+    """As `np.unique`, which takes several times as long."""
+    ordered, is_first = integers.copy(), np.empty(len(integers), bool)
+    ordered.sort()
+    is_first[:1] = True
+    np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:])
+    return ordered[is_first]
+
+
+def narrowed(X: Matrix, columns: IntArray, width: int) -> Matrix:
+    """X with these columns first, which must hold all that it stores, and zeros up to `width`."""
+    indices = columns.searchsorted(X.indices).astype(X.indices.dtype)
+    return NarrowCsr(X.data, indices, X.indptr, (X.shape[0], width), X.data.dtype)
+
+
+class NarrowPredictor:
+    """Keeps its small tables from one call to the next, so one thread may use it at a time."""
+
+    def __init__(self, encoding: Encoding, mode: str) -> None:
+        self.encoding, self.mode, self.width = encoding, mode, 0
+
+    def cost(self, X: Matrix, formula: Linear) -> float:
+        """What a call would cost, as a share of packing the full tables."""
+        if type(X) is np.ndarray or not self.encoding.row_format.skips_zeros:
+            return math.inf
+        if not is_readable_type(X.data.dtype):
+            return math.inf
+        (n_classes, width), n_stored = formula.shape, len(X.indices)
+        n_columns = n_stored * X.shape[0] ** -0.2  # a guess: words repeat from row to row
+        return float(FIXED_COST + 8 * n_stored + n_classes * n_columns) / (n_classes * width)
+
+    def __call__(self, X: Matrix, result: Result, formula: Linear, bias: FloatArray) -> AnyArray:
+        return self.encoding.apply(self._run, X, result, formula, bias)
+
+    def _run(self, X: Matrix, result: Result, formula: Linear, bias: FloatArray) -> AnyArray:
+        columns = columns_in(X)
+        if len(columns) > self.width:
+            width = max(2 * len(columns), 256)
+            scorer = empty_scorer(len(bias), width, self.encoding.row_format)
+            self.predictor, self.width = Predictor(self.encoding, scorer, self.mode), width
+        refill(self.predictor.scorer, formula, bias, columns)
+        return self.predictor.run(narrowed(X, columns, self.width), result)[0]
