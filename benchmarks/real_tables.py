@@ -3,9 +3,9 @@
 R itself is not needed. Set R_LIBS if the packages lie elsewhere.
 """
 
+import lzma
 import os
 import warnings
-import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -73,7 +73,8 @@ def _read(folder: Path, name: str) -> Any:
         raise SystemExit(f"{folder} is missing: apt install r-cran-{folder.parent.name}.")
     if (file := folder / f"{name}.rda").exists():
         return rdata.read_rda(file)[name]
-    # A package may keep all its tables in one file: each is a length, then compressed data.
+    # A package may keep all its tables in one file: each is five bytes, then raw LZMA2.
     start, size = rdata.read_rds(folder / "Rdata.rdx")["variables"][name]
-    content = zlib.decompress((folder / "Rdata.rdb").read_bytes()[start + 4 : start + size])
+    packed = (folder / "Rdata.rdb").read_bytes()[start + 5 : start + size]
+    content = lzma.decompress(packed, lzma.FORMAT_RAW, filters=[{"id": lzma.FILTER_LZMA2}])
     return rdata.conversion.convert(rdata.parser.parse_data(content, extension=".rds"))

@@ -125,7 +125,9 @@ def speed(selected: Selected) -> Rows:
             for name in OURS:
                 with mojolearn.using_numeric_mode("fast"):
                     ours = _times(getattr(mojolearn, name)(), X, y)
-                for call, own, other, target in zip(CALLS, ours, theirs, TARGETS[name], strict=True):
+                for call, own, other, target in zip(
+                    CALLS, ours, theirs, TARGETS[name], strict=True
+                ):
                     is_short = shape == SHAPES[0] and other / own < target
                     cells[call] = f"{duration(own)}, {other / own:.1f}x" + " **short**" * is_short
                 yield {"Table": "", "Model": name} | cells
@@ -141,7 +143,9 @@ def costs(selected: Selected) -> Rows:
             model = getattr(mojolearn, name)()
             calls = partial(model.fit, X, y), partial(model.predict_proba, X)
             larger = partial(model.fit, many, many_labels), partial(model.predict_proba, many)
-            growth = [timed(b).seconds / timed(a).seconds for a, b in zip(calls, larger, strict=True)]
+            growth = [
+                timed(b).seconds / timed(a).seconds for a, b in zip(calls, larger, strict=True)
+            ]
             yield {
                 "Model": f"{name}, {library}",
                 "Frame": f"{size / 1e6:.0f} MB",

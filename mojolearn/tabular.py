@@ -108,7 +108,7 @@ class TableNB(NaiveBayes):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse, tags.input_tags.allow_nan = False, True
+        tags.input_tags.allow_nan = True
         return tags
 
     @fitted_attribute

@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 from reference.bayes import Array
 from reference.checks import require
 
-Cells: TypeAlias = NDArray[Any]  # of Python objects
+Cells: TypeAlias = NDArray[Any]
 
 
 def table(X: ArrayLike, n_features: int | None) -> Cells:
-    """X as objects, so that a word in one column does not turn the others into text."""
-    cells = np.array(X, dtype=object)
+    """Objects, unless X is all floats: one word must not turn the other columns into text."""
+    cells = X if isinstance(X, np.ndarray) and X.dtype == float else np.array(X, dtype=object)
     require(cells.ndim == 2 and cells.size > 0, "X must be 2-D, with a row and a column at least.")
     D = cells.shape[1]
     require(n_features in (None, D), f"X has {D} features, not {n_features}.")
@@ -24,7 +24,8 @@ def table(X: ArrayLike, n_features: int | None) -> Cells:
 
 def is_present(cells: Cells) -> NDArray[np.bool_]:
     """None is missing, and so is NaN, the one value that differs from itself."""
-    return np.array([cell is not None and cell == cell for cell in cells], dtype=bool)
+    is_none = np.equal(cells, np.array(None)) if cells.dtype == object else np.False_
+    return np.asarray((cells == cells) & ~is_none)
 
 
 def is_word(cell: object) -> bool:
@@ -32,7 +33,8 @@ def is_word(cell: object) -> bool:
 
 
 def numbers(cells: Cells) -> Array:
-    require([isinstance(cell, Real | np.bool_) for cell in cells], "A numeric column holds a word.")
+    kinds = set(map(type, cells.tolist()))
+    require([issubclass(kind, Real | np.bool_) for kind in kinds], "A numeric column holds a word.")
     return cells.astype(np.float64)
 
 

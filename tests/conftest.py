@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import mojolearn
-from conformance.models import MODELS
+from conformance.models import having
 
 ROOT = Path(__file__).parents[1]
 
@@ -27,7 +27,7 @@ def identical():
         yield
 
 
-@pytest.fixture(params=MODELS)
+@pytest.fixture(params=having("scikit-learn"))
 def kind(request):
     """Each of the five estimator classes."""
     return getattr(mojolearn, request.param)

@@ -16,14 +16,15 @@ ANSWERS = ("predict", "predict_proba", "predict_log_proba", "predict_joint_log_p
 
 
 def plain(value: Any) -> Any:
-    """Nested lists, with minus infinity as a string since JSON has no such number."""
+    """Nested lists, with null for NaN and a string for minus infinity, which JSON lacks."""
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list):
         return [plain(item) for item in value]
     array = np.asarray(value)
-    if array.dtype.kind == "f" and np.isneginf(array).any():
-        return np.where(np.isneginf(array), "-Infinity", array.astype(object)).tolist()
+    if array.dtype.kind == "f" and not np.isfinite(array).all():
+        cells = np.where(np.isnan(array), np.array(None), array.astype(object))
+        return np.where(np.isneginf(array), "-Infinity", cells).tolist()
     return array.tolist()
 
 

@@ -132,6 +132,10 @@ class Model(ABC):
         """X or the queries, as a case with these choices needs them."""
         return X
 
+    def for_hashes(self, X: Array) -> tuple[Array, Parameters]:
+        """X and the parameters whose results have published bits."""
+        return X, {}
+
     def extra_cases(self, usual: list[Choices]) -> Iterator[tuple[str, Choices]]:
         """(data set, choices) outside the cross. `usual` holds each weighting and batching."""
         return iter(())

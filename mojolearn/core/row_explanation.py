@@ -1,11 +1,13 @@
 """Explain one row of a table in the user's own words, and say which cells did not count."""
 
+import math
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from mojolearn.core.explanation import Explanation, compared, names_for
 from mojolearn.core.table_model import TableModel
@@ -57,6 +59,8 @@ def as_table_row(row: Data, model: TableModel) -> Table | None:
             known = "no column names" if names is None else f"columns {names.tolist()!r:.300}"
             raise ValueError(f"The row has {list(row)!r:.300}, but the model has {known}.")
         row = [row[name] for name in names]
+    elif sparse.issparse(row) and row.shape[0] in (1, math.prod(row.shape)):
+        row = row.toarray().ravel()
     elif hasattr(row, "columns") or np.ndim(row) != 1:
         return None
     if len(row) != model.n_features:

@@ -12,11 +12,16 @@ from sklearn.utils.validation import check_array
 
 from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
 from mojolearn.inputs.cells import Kind
-from mojolearn.inputs.matrix import Data
+from mojolearn.inputs.matrix import Data, as_matrix
+from mojolearn.inputs.sparse import Sparse, without_duplicates
 from mojolearn.inputs.table import EVERY_ROW, Distinct, Table, as_floats, distinct_objects
+
+TEXT = nw.String, nw.Categorical, nw.Enum
 
 
 def as_table(X: Data) -> Table:
+    if sparse.issparse(X):
+        return SparseTable(without_duplicates(as_matrix(X)).tocsc())
     table = _frame(X)
     if table is None:
         return ArrayTable(_array(X))
@@ -37,8 +42,6 @@ def _frame(X: Data) -> Table | None:
 
 
 def _array(X: Data) -> AnyArray:
-    if sparse.issparse(X):
-        raise TypeError("X is sparse, and a table must be dense. See BernoulliNB or MultinomialNB.")
     # A list becomes objects, since NumPy would turn numbers into text beside one word.
     array = np.array(X, object) if isinstance(X, list | tuple) else np.asarray(X)
     if array.ndim != 2 or not array.size or array.dtype.kind in "cV":
@@ -66,11 +69,7 @@ class ArrayTable(Table):
         return self.cells[rows, j]
 
     def distinct(self, j: int, rows: slice) -> Distinct:
-        column = self.cells[rows, j]
-        if column.dtype.kind in "OUST":
-            return distinct_objects(column.tolist())
-        values, codes = np.unique(column, return_inverse=True)
-        return Distinct(codes, [*values, None])
+        return _distinct_in_array(self.cells[rows, j])
 
     def block(self, columns: IntArray, rows: slice, kinds: Sequence[Kind]) -> FloatArray:
         if set(kinds) == {Kind.NUMBERS}:
@@ -80,6 +79,30 @@ class ArrayTable(Table):
             if (plain := as_floats(part)) is not None:
                 return plain
         return super().block(columns, rows, kinds)
+
+
+class SparseTable(Table):
+    """A cell that is not stored is 0, and not missing."""
+
+    def __init__(self, by_column: Sparse) -> None:
+        self.by_column, self.shape = by_column, by_column.shape
+
+    def labels(self) -> Sequence[Hashable]:
+        return range(self.shape[1])
+
+    def holds_words(self, j: int) -> bool:
+        return bool(self.by_column.dtype.kind == "b")
+
+    def array(self, j: int, rows: slice) -> AnyArray:
+        X, (first, last, _) = self.by_column, rows.indices(self.shape[0])
+        start, stop = X.indptr[j : j + 2]
+        stored = slice(*(start + X.indices[start:stop].searchsorted([first, last])))
+        column = np.zeros(last - first, X.dtype)
+        column[X.indices[stored] - first] = X.data[stored]
+        return column
+
+    def distinct(self, j: int, rows: slice) -> Distinct:
+        return _distinct_in_array(self.array(j, rows))
 
 
 class PandasTable(Table):
@@ -160,7 +183,9 @@ class NarwhalsTable(Table):
 
     def distinct(self, j: int, rows: slice) -> Distinct:
         part, dtype = self._part(j, rows), self._columns[j][1]
-        if dtype in (nw.String, nw.Categorical, nw.Enum, nw.Boolean) or dtype.is_integer():
+        if dtype in TEXT and part.implementation.is_polars():  # one pass, where Narwhals needs two
+            return _distinct_in_polars(part.to_native())
+        if dtype in (*TEXT, nw.Boolean) or dtype.is_integer():
             return _distinct_in_series(part)
         return distinct_objects(part.to_list())
 
@@ -174,15 +199,31 @@ def distinct_text(y: object) -> Distinct | None:
     if not hasattr(y, "to_numpy") or len(y) < 1000:  # type: ignore[arg-type]
         return None
     series = nw.from_native(y, series_only=True, pass_through=True)
-    if not isinstance(series, nw.Series) or series.dtype not in (
-        nw.String,
-        nw.Categorical,
-        nw.Enum,
-    ):
+    if not isinstance(series, nw.Series) or series.dtype not in TEXT:
         return None
     found = as_table(series.alias("y").to_frame().to_native()).distinct(0, EVERY_ROW)
     is_text = all(isinstance(value, str) for value in found.values[:-1])
     return found if is_text and found.codes.min() >= 0 else None
+
+
+def _distinct_in_array(column: AnyArray) -> Distinct:
+    if column.dtype.kind in "OUST":
+        return distinct_objects(column.tolist())
+    values, codes = np.unique(column, return_inverse=True)
+    return Distinct(codes, [*values, None])
+
+
+def _distinct_in_polars(series: Data) -> Distinct:
+    """Polars numbers categories for the whole process, so only some of its codes are ours."""
+    polars = sys.modules["polars"]
+    coded = series.cast(polars.Categorical) if series.dtype == polars.String else series
+    theirs = coded.to_physical().cast(polars.Int64).fill_null(-1).to_numpy()
+    example_row = np.full(theirs.max() + 2, -1)
+    example_row[theirs] = np.arange(len(theirs))
+    (used,) = (example_row[:-1] >= 0).nonzero()
+    ours = np.full(len(example_row), -1, np.int32)
+    ours[used] = np.arange(len(used))
+    return Distinct(ours.take(theirs), [*series.gather(example_row[used]).to_list(), None])
 
 
 def _distinct_in_series(series: nw.Series[Any]) -> Distinct:
