@@ -11,7 +11,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 import mojolearn
-from benchmarks import chart, costs, features, targets, wide
+from benchmarks import chart, costs, features, tables, targets, wide
 from conformance.results.formats import environment
 
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
@@ -23,6 +23,9 @@ SECTIONS = {
     "features": features.features,
     "cluster": features.cluster,
     "wide": wide.measure,
+    "table-accuracy": tables.accuracy,
+    "table-speed": tables.speed,
+    "table-costs": tables.costs,
 }
 SLOW_THE_PEERS = {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"}
 
@@ -55,8 +58,9 @@ def show(section: str, text: str, write: bool) -> None:
     print(f"## {section}\n\n{text}\n", flush=True)
     if write:
         block = re.compile(f"(<!-- {section} -->\n).*?(<!-- end -->)", re.DOTALL)
-        page = block.sub(lambda old: f"{old[1]}\n{text}\n\n{old[2]}", PAGE.read_text("utf-8"))
-        PAGE.write_text(page, "utf-8")
+        path = PAGE.with_name("tables.md") if section.startswith("table-") else PAGE
+        page = block.sub(lambda old: f"{old[1]}\n{text}\n\n{old[2]}", path.read_text("utf-8"))
+        path.write_text(page, "utf-8")
 
 
 if __name__ == "__main__":

@@ -67,7 +67,8 @@ def accuracy(selected: Selected) -> Rows:
             X, y = real_tables.load(source)
             as_text = X.apply(lambda c: c.astype(float) if c.dtype.kind in "iuf" else c.astype(str))
             scores = [cross_validated(logistic(X), as_text, y)]
-            scores += [cross_validated(getattr(mojolearn, name)(), X, y) for name in OURS]
+            with mojolearn.using_numeric_mode("fast"):
+                scores += [cross_validated(getattr(mojolearn, name)(), X, y) for name in OURS]
             found.append(scores)
             yield row(source.name, f"{len(X):,} x {X.shape[1]} x {y.nunique()}", scores)
         if found:

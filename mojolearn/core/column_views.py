@@ -105,4 +105,4 @@ def _draw(axes: "Axes", profile: Profile, kind: Kind) -> None:
         places = (places * 1e3).astype("datetime64[ms]")
         axes.tick_params("x", labelrotation=40)
     axes.plot(places, heights.T)
-    axes.set(xlabel="seconds" * (kind is Kind.DURATIONS), ylim=(0, None))
+    axes.set(xlabel="seconds" * (kind is Kind.DURATIONS), ylim=(0, 1.05 * heights.max()))

@@ -43,4 +43,6 @@ class Binned(LookupFamily):
         )
         usual = np.median(np.diff(edges)) if len(edges) > 1 else 1
         ends = np.concatenate([[edges[0] - usual], edges, [edges[-1] + usual]])
-        return Profile(ends.repeat(2)[1:-1], np.exp(log_p).repeat(2, axis=1), "probability of bin")
+        # Bins differ in size, which would make the probabilities themselves jagged.
+        shares = np.exp(log_p) / np.exp(log_p).sum(axis=0)
+        return Profile(ends.repeat(2)[1:-1], shares.repeat(2, axis=1), "relative likelihood")
