@@ -98,10 +98,12 @@ FRAMES = {
 }
 
 
-def require_same_as_clean(subject, model, convert, X, y):
+def require_same_as_clean(subject, model, convert, X, y, holds_words=False):
     given = convert(X)
     fitted = subject.make(model).fit(given, y)
-    require_agreement(fitted, tolerances_for(subject, model, X, y), X, given)
+    as_words = holds_words and "kinds" in MODELS[model].traits
+    parameters = {"distributions": "categorical"} if as_words else {}
+    require_agreement(fitted, tolerances_for(subject, model, X, y, **parameters), X, given)
     return fitted
 
 
@@ -109,7 +111,8 @@ def require_same_as_clean(subject, model, convert, X, y):
 @pytest.mark.parametrize("form", DENSE)
 def test_dense_input(subject, model, form):
     X, y = sample(model, 70)
-    require_same_as_clean(subject, model, DENSE[form], np.minimum(X, 1) if form == "bool" else X, y)
+    X = np.minimum(X, 1) if form == "bool" else X
+    require_same_as_clean(subject, model, DENSE[form], X, y, holds_words=form == "bool")
 
 
 @pytest.mark.clause("IN-1")
@@ -135,7 +138,7 @@ def test_values_may_fill_their_dtype(subject, model, dtype):
 @pytest.mark.parametrize(
     ("model", "layout"),
     [
-        *product(MODELS, [np.asarray, np.asfortranarray]),
+        *product(having("scikit-learn"), [np.asarray, np.asfortranarray]),
         *product(having("linear"), [sparse.csr_array]),
     ],
 )
@@ -165,7 +168,7 @@ def test_sparse_input(subject, model, form):
 @pytest.mark.parametrize("form", FRAMES)
 def test_frame_input(subject, model, form):
     X, y = sample(model)
-    fitted = require_same_as_clean(subject, model, FRAMES[form], X, y)
+    fitted = require_same_as_clean(subject, model, FRAMES[form], X, y, form == "categorical")
     assert fitted.feature_names_in_.tolist() == named(X).columns.tolist()
     assert not hasattr(fitted.fit(X, y), "feature_names_in_")
 

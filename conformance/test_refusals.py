@@ -28,6 +28,7 @@ def spoiled(X, value, row=17, column=9):
     return X
 
 
+@pytest.mark.models(*having("scikit-learn"))
 @pytest.mark.clause("ERR-1")
 @pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
 @pytest.mark.parametrize("place", [(0, 0), (39, 10)], ids=["first", "last"])
@@ -53,6 +54,7 @@ MISSING = {
 
 
 @pytest.mark.estimator
+@pytest.mark.models(*having("scikit-learn"))
 @pytest.mark.clause("ERR-1")
 @pytest.mark.parametrize("form", MISSING)
 def test_missing_value_is_located(subject, model, form):

@@ -28,7 +28,7 @@ from conformance.models import MODELS, having
 
 def refused_calls(estimator, X, y):
     """Calls that must raise ValueError, each as late in its work as can be."""
-    last_is_nan = np.vstack([X[:-1], np.full(X.shape[1], np.nan)])
+    last_is_bad = np.vstack([X[:-1], np.full(X.shape[1], np.inf)])
     priors = "priors" if hasattr(estimator, "priors") else "class_prior"
 
     def with_too_many_priors():
@@ -40,8 +40,8 @@ def refused_calls(estimator, X, y):
             setattr(estimator, priors, kept)
 
     return [
-        lambda: estimator.partial_fit(last_is_nan, y, [0, 1, 2]),
-        lambda: estimator.fit(last_is_nan[:, :3], y + 5),
+        lambda: estimator.partial_fit(last_is_bad, y, [0, 1, 2]),
+        lambda: estimator.fit(last_is_bad[:, :3], y + 5),
         lambda: estimator.fit(X[:, :3], y + 5, np.zeros(len(y))),
         lambda: estimator.partial_fit(X, np.append(y[:-1], 9), [0, 1, 2]),
         with_too_many_priors,

@@ -12,6 +12,7 @@ import numpy as np
 from reference import cells as checked
 from reference.bayes import Array, log
 from reference.cells import Cells
+from reference.checks import require
 from reference.pooling import average, pool
 
 SMALLEST = np.finfo(np.float64).tiny  # below it, a variance has lost its digits
@@ -48,7 +49,7 @@ class Normal:
     def log_likelihood(self, cells: Cells, alpha: float) -> Array:
         """Shape (N, C). A constant column says nothing."""
         x, (mean, variance) = checked.numbers(cells)[:, None], self.curves(alpha)
-        if pool(self.weight, self.mean, self.variance)[1] < SMALLEST:
+        if not (self.variance.any() or np.ptp(mean)):
             return np.zeros((len(x), len(mean)))
-        variance = np.maximum(variance, SMALLEST)
+        require(variance >= SMALLEST, "A column varies too little for float64.")
         return -0.5 * (log(2 * np.pi) + log(variance) + ((x - mean) / np.sqrt(variance)) ** 2)

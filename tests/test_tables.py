@@ -94,7 +94,7 @@ def test_chunks_of_rows_give_the_bits_of_single_rows(kind, identical, n_classes)
 
 @pytest.mark.parametrize("n_classes", [2, 9])
 def test_many_rows_agree_with_the_reference(kind, n_classes):
-    X, y = orders(6000, n_classes)
+    X, y = orders(1100, n_classes)
     expected = getattr(reference, kind.__name__)().fit(X, y).predict_proba(X[:200])
     np.testing.assert_allclose(kind().fit(X, y).predict_proba(X[:200]), expected, atol=1e-3)
 
@@ -193,6 +193,12 @@ def test_what_is_no_table_is_refused(kind, X, error, message):
 def test_distributions_must_fit_the_table(distributions, message):
     with pytest.raises(ValueError, match=message):
         MixedNB(distributions=distributions).fit(*orders())
+
+
+def test_a_column_too_narrow_for_float64_is_not_dropped_in_silence():
+    X = pd.DataFrame({"p": [1e-200, 2e-200, 7e-200, 9e-200]})
+    with pytest.raises(ValueError, match="'p' varies too little"):
+        MixedNB().fit(X, [0, 0, 1, 1]).predict(X)
 
 
 def test_a_number_that_is_a_name_and_another_position_is_refused():

@@ -88,6 +88,7 @@ class Model(ABC):
     #   linear        its score is linear in the features, and alpha may differ by feature
     #   magnitudes    the size of a value matters, so that a score can overflow
     #   codes         its values are category codes
+    #   kinds         a column of bools, or of a categorical dtype, holds categories
     #   priors        its score includes the prior
     traits: ClassVar[frozenset[str]]
 

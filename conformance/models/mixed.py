@@ -151,7 +151,7 @@ class Mixed(CountingModel):
         "fit_prior": True,
         "class_prior": None,
     }
-    traits = frozenset({"magnitudes", "priors"})
+    traits = frozenset({"kinds", "magnitudes", "priors"})
     stability_clause = "MIX-7"
     bounds = MixedBounds
     quantities = quantities(
@@ -202,7 +202,7 @@ class Mixed(CountingModel):
         return X + 10_000 if dataset == "offset" else X
 
     def for_choices(self, X: Array, dataset: str, choices: Choices) -> Array:
-        chosen, (row, column) = dict(choices), np.indices(X.shape)
+        chosen, row, column = dict(choices), np.arange(len(X))[:, None], np.arange(X.shape[1])
         distributions = DISTRIBUTIONS[chosen.get("distributions", "gaussian")]
         families = np.array([family_of(distributions, j) for j in range(X.shape[1])])
         X = np.where(families == "categorical", 7 * X.round() - 14, X)  # values, and no codes
@@ -216,7 +216,7 @@ class Mixed(CountingModel):
 
     def for_hashes(self, X: Array) -> tuple[Array, Parameters]:
         """A third of the columns follow each distribution, and some cells are missing."""
-        row, column = np.indices(X.shape)
+        row, column = np.arange(len(X))[:, None], np.arange(X.shape[1])
         X = np.where(column % 3 == 0, np.floor(X) % 5, X)
         X[(row + 3 * column) % 11 == 0] = np.nan
         names = ["categorical", "gaussian", "poisson"]

@@ -24,7 +24,13 @@ class Normal(NumericFamily):
 
     @cached_property
     def _varies(self) -> BoolArray:
-        return np.asarray(self.column_variance >= sys.float_info.min)
+        return np.asarray((self.column_variance > 0) | (np.ptp(self.mean(), axis=0) > 0))
+
+    @cached_property
+    def _too_narrow(self) -> list[int]:
+        """The columns in which a class's variance has lost its digits."""
+        is_narrow = self._varies & (self.variance().min(axis=0) < sys.float_info.min)
+        return [int(j) for j in self.columns[is_narrow]]
 
     @cached_property
     def _curves(self) -> QuadraticWithGaps:
@@ -47,6 +53,11 @@ class Normal(NumericFamily):
         return self._curves.mean.min(axis=0) - reach, self._curves.mean.max(axis=0) + reach
 
     def block(self, table: Table, rows: slice) -> AnyArray:
+        if self._too_narrow:
+            raise ValueError(
+                f"Column {table.labels()[self._too_narrow[0]]!r} varies too little for float64 "
+                "within a class. Scale it up, or raise alpha."
+            )
         block = table.block(self.columns, rows, self.kinds)
         table.require_within(block, self.columns, rows, *self._range)
         return block

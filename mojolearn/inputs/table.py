@@ -134,7 +134,7 @@ class Table(ABC):
     ) -> None:
         if (outside := (block < low) | (block > high)).any():
             row, i = np.argwhere(outside)[0].tolist()
-            why = "it is too large to be scored in float64. Scale the column down"
+            why = "it is too large, and would overflow float64. Scale the column down"
             if np.isinf(block[row, i]):
                 why = "infinity is no measurement. If it marks a missing cell, make it NaN"
             elif -LARGEST < block[row, i] < 0 and not np.any(low):

@@ -78,11 +78,10 @@ def column_moments(
             mean[c], residue[c] = mean[c] + residue[c] / total[c], 0.0
     for row in range(n_rows):
         (c, weight), x = target_of(targets, row), values[row]
-        gap = x - mean[c] if x == x else 0.0
-        residue[c] += weight * gap
-        variance[c] += weight * gap * gap
+        if x == x and weight > 0:
+            share, gap = weight / total[c], x - mean[c]  # a share neither overflows nor vanishes
+            residue[c] += share * gap
+            variance[c] += share * gap * gap
     for c in range(n_classes):
-        if total[c] > 0:
-            lost = residue[c] / total[c]
-            variance[c] = max(variance[c] / total[c] - lost * lost, 0.0)
-            mean[c], residue[c] = two_sum(mean[c], lost)
+        variance[c] = max(variance[c] - residue[c] * residue[c], 0.0)
+        mean[c], residue[c] = two_sum(mean[c], residue[c])
