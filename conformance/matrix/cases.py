@@ -202,6 +202,7 @@ def cases(model: str) -> list[Case]:
     """The plain cases, with default parameters and no weights; the shapes; then the full cross."""
     own = MODELS[model]
     shapes = [*SHAPES, *WIDE_SHAPES * ("linear" in own.traits)]
+    shapes = [shape for shape in shapes if int(shape.split("x")[1]) <= own.widest_shape]
     found = [Case(model, dataset) for dataset in ("plain", *own.datasets, *shapes)]
     crossed, turns = (
         _cross(own.axes | {"weights": SHARED_AXES["weights"]}),

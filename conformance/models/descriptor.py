@@ -104,6 +104,7 @@ class Model(ABC):
     rotating_axes: ClassVar[dict[str, Axis]] = {}  # their values take turns, to keep a run short
     extra_settings: ClassVar[dict[str, Axis]] = {}  # values that only `extra_cases` choose
     datasets: ClassVar[dict[str, str]] = {"generated": MATHS, "digits": MATHS}  # least profiles
+    widest_shape: ClassVar[float] = np.inf  # in features
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):

@@ -176,6 +176,7 @@ class Mixed(CountingModel):
     # An empty row, an empty column, a constant one, and one with two values in all.
     extra_settings: ClassVar = {"missing": {"extreme": Setting(least_profile=FULL)}}
     datasets: ClassVar = {"iris": MATHS}
+    widest_shape = 33  # the reference works a column at a time
     changed: ClassVar = {"alpha": 30.0, "fit_prior": False}
     bad_parameters: ClassVar = [
         ("distributions", "uniform"),

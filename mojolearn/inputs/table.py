@@ -90,7 +90,7 @@ class Table(ABC):
             warnings.warn(
                 f"Column {self.labels()[j]!r} looks numeric, but it holds text such as "
                 f"{example[0]!r:.80}, so each value is a category. Read it as numbers (see "
-                "read_csv's options for missing values and decimals), or give it a categorical "
+                "read_csv's na_values, null_values and decimal), or give it a categorical "
                 "dtype.",
                 stacklevel=2,
             )
