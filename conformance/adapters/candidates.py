@@ -19,8 +19,8 @@ from conformance.models.descriptor import Conventions
 from conformance.oracle import REFERENCE_FILE, reference
 from conformance.specification import MATHS
 
-FEATURES = ("sample_weight", "partial_fit", "sparse")
-OPTIONAL_METHODS = ("predict_log_proba", "predict_joint_log_proba")
+FEATURES = ("sample_weight", "partial_fit", "sparse", "forget")
+OPTIONAL_METHODS = ("predict_log_proba", "predict_joint_log_proba", "forget")
 GREETING_KEYS = ("name", "version", "path", "precision", "models", "conventions", "unsupported")
 DEFAULT_TIMEOUT = 120.0
 
@@ -94,6 +94,7 @@ def _probe(candidate: Candidate, model: str) -> dict[str, Lack]:
     """Only a refusal is a lack. A wrong answer or a crash is left for the cases to report."""
     own, greeting = MODELS[model], candidate.adapter.greeting
     offered, options = greeting["models"][model], [*own.defaults, *FEATURES]
+    options = [name for name in options if name != "forget" or "forgets" in own.traits]
     declared = {*greeting.get("unsupported", ()), *candidate.source.unsupported}
     declared |= set() if offered is None else set(options) - set(offered)
     declared |= {"sparse"} if candidate.subject.is_reference else set()
@@ -117,11 +118,11 @@ def _probe(candidate: Candidate, model: str) -> dict[str, Lack]:
     for axis, value, _ in sorted(settings, key=lambda each: each[2].least_profile != MATHS):
         trial = replace(plain, choices=((axis, value),))
         used = trial.parameters.keys() | trial.needs({})
-        if used - tried:
+        if new := used - tried:
             tried |= used
             problem = candidate.run(trial).get("training")
             if isinstance(problem, Problem) and problem.message.startswith(REFUSALS):
-                lacks |= dict.fromkeys(used, Lack(problem.message, False))
+                lacks |= {name: Lack(problem.message, name in OPTIONAL_METHODS) for name in new}
     return lacks
 
 

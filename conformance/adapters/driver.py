@@ -106,6 +106,10 @@ def train(estimator: Any, request: Request, convert: Callable[[NDArray[Any]], An
             estimator.partial_fit(convert(X[rows]), y[rows], classes=np.unique(y), **options)
         else:
             estimator.fit(convert(X), y[rows], **options)
+    if extra := request["forgotten"]:
+        for step in (estimator.partial_fit, estimator.forget):
+            options = {} if weights is None else {"sample_weight": extra["sample_weight"].copy()}
+            step(convert(extra["X"]), extra["y"].copy(), **options)
     return estimator
 
 

@@ -55,6 +55,7 @@ class Bounds(ABC):
     whole_weights: bool
     whole_values: bool
     arithmetic: Arithmetic
+    forgotten: float = 0.0  # the most that rows since forgotten can have added to one count
 
     @abstractmethod
     def own_attributes(self) -> dict[str, Bounded]:
@@ -84,9 +85,9 @@ class Bounds(ABC):
     # Rule 1: sums
 
     def sum_over_rows(self, total: Array, whole: bool) -> Bounded:
-        exact = whole and np.max(total) < 1 / self.statistics_u
+        exact = whole and np.max(total) + self.forgotten < 1 / self.statistics_u
         relative = 0 if exact else 2 * gamma(self.n_rows + 1, self.statistics_u)
-        return Bounded(total, total * relative)
+        return Bounded(total, (total + self.forgotten) * relative)
 
     def total(self, terms: Bounded) -> Bounded:
         """The sum along the last axis."""

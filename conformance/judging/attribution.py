@@ -10,11 +10,13 @@ from dataclasses import replace
 from functools import cache, lru_cache
 
 import numpy as np
+from sklearn import config_context, naive_bayes
 
+from conformance.adapters.adapter import InProcess
 from conformance.adapters.candidates import Candidate, Source, load
-from conformance.adapters.driver import Observed, Problem
+from conformance.adapters.driver import Observed, Problem, Request
 from conformance.adapters.subjects import Subject
-from conformance.arithmetic.bounds import PROMISE, Arithmetic, Bounded
+from conformance.arithmetic.bounds import PROMISE, Arithmetic, Bounded, Bounds
 from conformance.judging.checks import Check, Judgement
 from conformance.judging.comparison import (
     Measurement,
@@ -31,10 +33,18 @@ from conformance.specification import CLAUSES, DOCUMENTED, FULL, MATHS, SUITE
 SKLEARN = "sklearn.naive_bayes"
 SPARSE, BATCHES, TRAINING, WEIGHTS = "IN-2", "TRAIN-2", "TRAIN-4", "TRAIN-1"
 FLOAT64_STATISTICS, ACCURACY, RANKING, CONSTRUCTOR = "TRAIN-7", "ACC-1", "ACC-6", "API-1"
-FEATURE_CLAUSES = {"sparse": SPARSE, "partial_fit": BATCHES, "sample_weight": WEIGHTS}
+FORGETTING = "FORGET-1"
+FEATURE_CLAUSES = {
+    "forget": FORGETTING,
+    "sparse": SPARSE,
+    "partial_fit": BATCHES,
+    "sample_weight": WEIGHTS,
+}
 ADDITIONS = (FLOAT64_STATISTICS, ACCURACY, RANKING)
 # The order of the classes, the names of the parameters, and an attribute that no formula reads.
 NOT_MATHS = ("TRAIN-6", CONSTRUCTOR, "CAT-2")
+
+Declared = tuple[tuple[str, str | float], ...]  # conventions, in a form that can be cached
 
 
 @cache
@@ -46,7 +56,8 @@ def _measured_clauses(model: str) -> tuple[str, ...]:
 def clauses_at_stake(model: str) -> tuple[str, ...]:
     """Every clause that a case of this model can pass or fail."""
     others = SPARSE, BATCHES, CONSTRUCTOR, MODELS[model].stability_clause
-    return (*_measured_clauses(model), *others, *ADDITIONS)
+    forgetting = [FORGETTING] * ("forgets" in MODELS[model].traits)
+    return (*_measured_clauses(model), *others, *forgetting, *ADDITIONS)
 
 
 @cache
@@ -56,18 +67,25 @@ def _profiles(clause: str, of_case: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def expectation(subject: Subject, case: Case) -> Expectation:
-    """Subjects with the same arithmetic share it, and so do all batchings."""
-    return _expectation(subject.arithmetic, tuple(subject.conventions.items()), case.in_one_fit)
+    """Subjects with the same arithmetic share it, and so do all batchings that forget nothing."""
+    conventions = tuple(subject.conventions.items())
+    return _expectation(subject.arithmetic, conventions, case if case.forgets else case.in_one_fit)
 
 
 @lru_cache(maxsize=8)
-def _expectation(
-    arithmetic: Arithmetic, conventions: tuple[tuple[str, str | float], ...], case: Case
-) -> Expectation:
-    X, y, queries, labels = case.data
-    subject = Subject("", arithmetic.precision, conventions=dict(conventions))
-    bounds = tolerances_for(subject, case.model, X, y, case.weights, **case.parameters)
-    return expect(replace(bounds, arithmetic=arithmetic), queries, labels)
+def _expectation(arithmetic: Arithmetic, conventions: Declared, case: Case) -> Expectation:
+    bounds = replace(_fitted(conventions, case.in_one_fit), arithmetic=arithmetic)
+    if extra := case.forgotten:  # its rows are added and subtracted, and both steps round
+        weights = np.ones(len(extra["y"])) if case.weights is None else extra["sample_weight"]
+        passed_through = weights.sum() * max(1, extra["X"].max())
+        bounds = replace(bounds, n_rows=bounds.n_rows + 2 * len(weights), forgotten=passed_through)
+    return expect(bounds, case.queries, case.data.query_labels)
+
+
+@lru_cache(maxsize=2)
+def _fitted(conventions: Declared, case: Case) -> Bounds:
+    subject, (X, y, _, _) = Subject("", "float64", conventions=dict(conventions)), case.data
+    return tolerances_for(subject, case.model, X, y, case.weights, **case.parameters)
 
 
 @lru_cache(maxsize=48)
@@ -93,13 +111,21 @@ def _measure_dense(candidate: Candidate, case: Case) -> dict[str, Measurement]:
     return _measure(candidate.subject, case, _observe(candidate, case, "dense"))
 
 
+class _Unchecked(InProcess):
+    """The cases are known to be valid, and scikit-learn's checks take longer than its sums."""
+
+    def run(self, mode: str | None, request: Request) -> Observed:
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            return super().run(mode, request)
+
+
 @cache
 def scikit_learn(strict: bool) -> Candidate:
     """The yardstick, which the built-in run judges too."""
     known = SUITE / "peers" / "scikit-learn.toml"
     source = Source(SKLEARN, in_process=True, precision="float64", deviations=known)
     (candidate,) = load(source, strict)
-    return candidate
+    return replace(candidate, adapter=_Unchecked(naive_bayes))
 
 
 @lru_cache(maxsize=2)
@@ -167,7 +193,7 @@ def _why_unsupported(candidate: Candidate, case: Case) -> str:
 def _charge(candidate: Candidate, case: Case, runs: list[Run]) -> Iterator[Check]:
     subject, quantities = candidate.subject, MODELS[case.model].quantities
     textbook, is_batched = replace(subject, strict=False), case != case.in_one_fit
-    is_clean, has_wrong_formula = True, False
+    of_batches, is_clean, has_wrong_formula = FORGETTING if case.forgets else BATCHES, True, False
     for layout, observed, measurements in runs:
         for name, found in measurements.items():
             own = TRAINING if name == "training" else quantities[name].clause
@@ -179,7 +205,7 @@ def _charge(candidate: Candidate, case: Case, runs: list[Run]) -> Iterator[Check
             if only == "sparse":
                 clause = SPARSE
             elif is_batched and _passes_in_one_fit(candidate, case, name):
-                clause = BATCHES
+                clause = of_batches
             if found.outcome == "wrong" and subject.strict:
                 loosely = _measure(textbook, case, {name: observed[name]})[name]
             if loosely.failed:
@@ -198,7 +224,7 @@ def _charge(candidate: Candidate, case: Case, runs: list[Run]) -> Iterator[Check
         overall = Measurement(
             "", min(outcomes, key=("unsupported", "inconclusive", "passed").index)
         )
-        for clause in [BATCHES] * is_batched + [SPARSE] * (len(runs) > 1):
+        for clause in [of_batches] * is_batched + [SPARSE] * (len(runs) > 1):
             yield Check((clause,), overall, _profiles(clause, case.profiles))
 
 

@@ -22,6 +22,7 @@ SHARED_AXES: dict[str, Axis] = {
     | dict.fromkeys(["with_zeros", "magnitudes"], Setting(least_profile=FULL)),
     "batching": dict.fromkeys(["fit", "even", "uneven", "single_rows", "by_class"], Setting()),
 }
+FORGOTTEN = "forgotten"  # one more batching: one fit, then a batch that is learned and forgotten
 
 # Either side of vector widths (4, 8, 16), of 64-row tiles and 64-term runs, and of the sizes at
 # which work is cut into blocks and shared among threads.
@@ -44,6 +45,8 @@ def axes(model: str) -> dict[str, Axis]:
     """Every value of every axis of a model, in the order of a case's id."""
     own = MODELS[model]
     listed = own.rotating_axes | own.axes | SHARED_AXES
+    if "forgets" in own.traits:
+        listed["batching"] = listed["batching"] | {FORGOTTEN: Setting(least_profile=FULL)}
     return {name: axis | own.extra_settings.get(name, {}) for name, axis in listed.items()}
 
 
@@ -135,10 +138,28 @@ class Case:
                 return np.array_split(y.argsort(kind="stable"), 2)
         return None
 
+    @property
+    def forgets(self) -> bool:
+        return self.chosen["batching"] == FORGOTTEN
+
+    @property
+    def forgotten(self) -> dict[str, Any] | None:
+        """Held-out rows with wrong labels, which give counts to what their class never had."""
+        if not self.forgets:
+            return None
+        _, y, queries, labels = self.data
+        weights = None if self.weights is None else self.weights[:12]
+        return {
+            "X": queries[6:18],
+            "y": (labels[6:18] + 1) % (y.max() + 1),
+            "sample_weight": weights,
+        }
+
     def needs(self, conventions: Conventions) -> set[str]:
         """The parameters and features without which an implementation cannot run this case."""
         needed = MODELS[self.model].needs(self.parameters, self.data.X, conventions)
         uses = {"sample_weight": self.weights is not None, "partial_fit": self != self.in_one_fit}
+        uses["forget"] = self.forgets
         return needed | {feature for feature, used in uses.items() if used}
 
     def inputs(self) -> driver.Request:
@@ -152,6 +173,7 @@ class Case:
             "y": y,
             "sample_weight": self.weights,
             "batches": self.batches,
+            "forgotten": self.forgotten,
             "queries": queries,
             "query_labels": labels,
         }
@@ -213,6 +235,12 @@ def cases(model: str) -> list[Case]:
         found += [
             Case(model, dataset, (*choices, ("batching", b))) for b in SHARED_AXES["batching"]
         ]
+        # Beside a much heavier row that is forgotten, no sum can keep a light one.
+        chosen = dict(choices)
+        is_simple = dataset == "generated" and chosen["weights"] not in ("with_zeros", "magnitudes")
+        is_turn = "priors" in own.rotating_axes or chosen.get("priors", "learned") == "learned"
+        if "forgets" in own.traits and is_simple and is_turn:
+            found.append(Case(model, dataset, (*choices, ("batching", FORGOTTEN))))
     return found + [Case(model, *extra) for extra in own.extra_cases(_cross(SHARED_AXES))]
 
 

@@ -56,7 +56,7 @@ class Bernoulli(CountingModel):
         "fit_prior": True,
         "class_prior": None,
     }
-    traits = frozenset({"documented", "scikit-learn", "counts", "linear", "priors"})
+    traits = frozenset({"documented", "scikit-learn", "counts", "linear", "priors", "forgets"})
     bounds = BernoulliBounds
     quantities = quantities(
         {

@@ -55,7 +55,7 @@ class Categorical(CountingModel):
         "class_prior": None,
         "min_categories": None,
     }
-    traits = frozenset({"scikit-learn", "counts", "codes", "priors"})
+    traits = frozenset({"scikit-learn", "counts", "codes", "priors", "forgets"})
     bounds = CategoricalBounds
     quantities = quantities(
         {

@@ -89,6 +89,7 @@ class Model(ABC):
     #   magnitudes    the size of a value matters, so that a score can overflow
     #   codes         its values are category codes
     #   kinds         a column of bools, or of a categorical dtype, holds categories
+    #   forgets       it has `forget`
     #   priors        its score includes the prior
     traits: ClassVar[frozenset[str]]
 

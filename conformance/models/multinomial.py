@@ -59,7 +59,7 @@ class Multinomial(CountingModel):
         "fit_prior": True,
         "class_prior": None,
     }
-    traits = frozenset({"scikit-learn", "counts", "linear", "magnitudes", "priors"})
+    traits = frozenset({"scikit-learn", "counts", "linear", "magnitudes", "priors", "forgets"})
     bounds: ClassVar[type[Bounds]] = MultinomialBounds
     quantities = quantities(
         {

@@ -27,6 +27,7 @@ class Runner:
         self, config: pytest.Config, known: dict[Candidate, tuple[Deviation, ...]]
     ) -> None:
         self.config, self.known, self.tally = config, known, Tally()
+        self._location: tuple[str, int | None, str] | None = None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> bool | None:
@@ -34,8 +35,11 @@ class Runner:
         trial, hooks = item.stash.get(TRIAL, None), self.config.hook
         if not trial or not trial.case:
             return None
-        where = item.nodeid, item.location
-        hooks.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+        # pytest would read the source again for each item's line. Only -v shows an item's start.
+        self._location = self._location or item.location
+        where = item.nodeid, (*self._location[:2], item.name)
+        if is_verbose := self.config.option.verbose > 0:
+            hooks.pytest_runtest_logstart(nodeid=item.nodeid, location=where[1])
         began, ending = time.perf_counter(), self._run(trial)
         report = pytest.TestReport(
             *where, {}, "passed", None, "call", [], time.perf_counter() - began
@@ -45,7 +49,8 @@ class Runner:
             report = pytest.TestReport(*where, {}, "passed", None, "teardown")
             report.user_properties = item.user_properties
             hooks.pytest_runtest_logreport(report=report)
-        hooks.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+        if is_verbose:
+            hooks.pytest_runtest_logfinish(nodeid=item.nodeid, location=where[1])
         return True
 
     @pytest.hookimpl(tryfirst=True)

@@ -18,7 +18,9 @@ class QuietTerminal:
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         self.session = session
 
-    def pytest_runtest_logfinish(self) -> None:
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when != "call":
+            return
         self.n_done += 1
         total, terminal = self.session.testscollected, self.config.get_terminal_writer()
         if self.tenths < 0:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from conformance.matrix.cases import Case, axes, plain_choices
+from conformance.matrix.cases import FORGOTTEN, Case, axes, plain_choices
 from conformance.matrix.datasets import is_shape, load
 
 SIZES = ("rows", "features", "classes")
@@ -27,11 +27,11 @@ class Condition(NamedTuple):
         if self.axis in ("mode", "data"):
             values = " or ".join(self.values)
             return f"only in {values} mode" if self.axis == "mode" else f"only on {values} data"
-        unusual = axes(model)[self.axis].keys() - {plain_choices(model)[self.axis]}
+        unusual = axes(model)[self.axis].keys() - {plain_choices(model)[self.axis], FORGOTTEN}
         if (
             self.axis in ("weights", "batching")
             and len(self.values) > 1
-            and unusual == set(self.values)
+            and unusual == set(self.values) - {FORGOTTEN}
         ):
             return "only with weights" if self.axis == "weights" else "only in batches"
         return f"only {self.axis} {' or '.join(self.values)}"

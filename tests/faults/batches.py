@@ -131,3 +131,21 @@ class LoneRowInTileRepeats(Wrapped):
         if len(proba) > 1 and len(proba) % 64 == 1:
             proba[-1] = proba[-2]
         return proba
+
+
+@fault("MultinomialNB", "FORGET-1")
+class ForgetIgnoresWeights(Wrapped):
+    """forget takes back no more than weight 1 of each row"""
+
+    def forget(self, X, y, sample_weight=None):
+        return super().forget(X, y, None if sample_weight is None else np.minimum(sample_weight, 1))
+
+
+@fault("BernoulliNB", "FORGET-1")
+class ForgetKeepsTheLastRow(Wrapped):
+    """forget leaves the last row of a batch in the counts"""
+
+    def forget(self, X, y, sample_weight=None):
+        if n_rows(X) > 1:
+            sample_weight = weighing(X, sample_weight, lambda i: i < n_rows(X) - 1)
+        return super().forget(X, y, sample_weight)
