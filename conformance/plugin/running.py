@@ -87,8 +87,8 @@ class Runner:
         judgement, name = judgement._replace(checks=checks), candidate.name if candidate else ""
         self.tally.add(name, trial.name, trial.model, judgement, trial.case)
         outcome = judgement.outcome
-        # An entry may still be needed for a feature that is missing here, but not for a class.
-        if outcome != "unsupported" or trial.is_of_a_missing_class:
+        # A test may be unsupported only on this machine, and need its entry on another.
+        if outcome != "unsupported" or trial.case:
             self.tally.tried.update(trial.scope)
         if getattr(self.config.option, "xmlpath", None):
             measured = [check for check in checks if check.outcome != "unsupported"] or checks
