@@ -62,6 +62,7 @@ class WordDistribution(CountDistribution):
     """A family with one count, and one weight, for each class and feature."""
 
     alpha: Alpha
+    _kept: Encoding | None = None
 
     @abstractmethod
     def formula(self, possible: BoolArray | None = None) -> Linear: ...
@@ -80,4 +81,5 @@ class WordDistribution(CountDistribution):
         return self.statistics.can_add_in_place(batch)
 
     def learn_in_place(self, batch: Batch) -> None:
-        self.statistics.add_in_place(batch, self.encoding())
+        self._kept = self._kept or self.encoding()  # it remembers how to read the last batch
+        self.statistics.add_in_place(batch, self._kept)

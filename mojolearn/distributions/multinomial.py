@@ -40,12 +40,12 @@ class Multinomial(WordDistribution):
             counts.shape, self.log_shares(partial(cells, counts), self.statistics.totals())
         )
 
+    @np.errstate(over="ignore")  # reported when the tables are packed
     def log_shares(self, counts: LazyTable, totals: FloatArray) -> LazyTable:
         """The log of each smoothed count's share of its row, given the rows' unsmoothed totals."""
         alpha, n_features = self.alpha, self.statistics.n_features
-        with np.errstate(over="ignore"):  # reported when the tables are packed
-            all_alphas = row_sums(alpha) if isinstance(alpha, np.ndarray) else n_features * alpha
-            log_total = log(totals + all_alphas)
+        all_alphas = row_sums(alpha) if isinstance(alpha, np.ndarray) else n_features * alpha
+        log_total = log(totals + all_alphas)
 
         def log_share(columns: Columns, classes: Columns = ALL) -> FloatArray:
             return log(counts(columns, classes) + self.alpha_of(columns)) - log_total[classes]

@@ -41,6 +41,7 @@ from mojolearn.kernels.read.row_formats import RowFormat
 from mojolearn.kernels.read.tiles import RefusedError
 from mojolearn.kernels.score.normalising import Result
 from mojolearn.kernels.simd.arithmetic import two_sum
+from mojolearn.kernels.simd.pointers import NOTHING
 from mojolearn.kernels.simd.subnormals import keeping_subnormals
 from mojolearn.kernels.threads import num_threads, set_num_threads
 from mojolearn.kernels.train.accumulating import Sums
@@ -48,6 +49,7 @@ from mojolearn.kernels.train.accumulating import Sums
 __all__ = [
     "ALL",
     "MOST_BINS",
+    "NOTHING",
     "Batch",
     "Bins",
     "ColumnTerms",

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cache, lru_cache
 from typing import Any, TypeVar
@@ -51,6 +51,7 @@ class Encoding:
     row_format: RowFormat
     threshold: float = 0  # PRESENCE only
     offsets: IntArray | None = None  # CODES only: each feature's first column, and the end
+    _latest: tuple[object, Reader] | None = field(default=None, init=False)
 
     def checked(self, X: Matrix) -> Matrix:
         """X as a reader will take it, or an error that names a bad value."""
@@ -97,6 +98,14 @@ class Encoding:
         )
 
     def _csr_reader(self, X: Matrix, order: Order) -> Reader:
+        if len(X.data) > TILE_TERMS:  # the reader then depends on the longest row
+            return self._new_csr_reader(X, order)
+        key, latest = (order, X.data.dtype, X.indices.dtype, X.shape), self._latest
+        if latest is None or latest[0] != key:
+            latest = self._latest = key, self._new_csr_reader(X, order)
+        return latest[1]
+
+    def _new_csr_reader(self, X: Matrix, order: Order) -> Reader:
         self._refuse_negative_threshold()
         n_rows, longest = X.shape
         if self.row_format.skips_zeros and len(X.data) <= TILE_TERMS:

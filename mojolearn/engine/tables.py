@@ -53,10 +53,10 @@ def scorer_for(formula: Formula, row_format: RowFormat, bias: FloatArray) -> Sco
     return scorer
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def refill(scorer: Scorer, formula: Linear, bias: FloatArray, columns: IntArray) -> None:
     """Make these columns of the formula the scorer's first ones."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        _pack(scorer, formula, columns, 0)
+    _pack(scorer, formula, columns, 0)
     if formula.absent_weights:
         distinct = formula.distinct_columns()
         bias = bias + sum_over_columns(formula.absent_weights, formula.shape, distinct).ravel()

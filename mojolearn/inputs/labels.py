@@ -1,6 +1,5 @@
 """y -> sorted classes, and each row's index among them."""
 
-import contextlib
 import numbers
 from functools import partial
 from typing import TypeAlias
@@ -62,8 +61,9 @@ def are_same(first: Labels, second: Labels) -> bool:
 
 def encode_among(classes: Labels, y: ArrayLike, n_rows: int) -> Codes:
     if len(few := _few_plain_labels(y)) == n_rows and classes.dtype.kind in PLAIN_KINDS:
-        with contextlib.suppress(ValueError):  # the long way has the message
-            return np.array(list(map(classes.tolist().index, few)), np.int32)
+        known = classes.tolist()
+        if len(indices := [known.index(label) for label in few if label in known]) == n_rows:
+            return np.array(indices, np.int32)
     present, codes = encode(y, n_rows)
     found = positions(present, classes)
     if found.min() < 0:

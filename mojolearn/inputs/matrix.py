@@ -17,6 +17,7 @@ from mojolearn.inputs.sparse import checked_csr, is_readable
 
 Data: TypeAlias = Any  # X as a user passes it: an array, a frame, a sparse matrix or a list
 Matrix: TypeAlias = Any  # a 2-D ndarray, or CSR with contiguous arrays
+USUAL_SPARSE = sparse.csr_array, sparse.csr_matrix  # told sooner than by `issparse`
 
 
 def as_matrix(X: Data) -> Matrix:
@@ -25,7 +26,7 @@ def as_matrix(X: Data) -> Matrix:
             return X
         if X.ndim == 2 and X.size and X.dtype.kind in "iufc":
             return made_plain(X)
-    elif sparse.issparse(X):
+    elif type(X) in USUAL_SPARSE or sparse.issparse(X):
         if len(shape := X.shape) != 2 or 0 in shape:
             raise ValueError(f"X must be 2-D, with rows and features; its shape is {X.shape}.")
         return X if X.format == "csr" and is_readable(X) else checked_csr(X)
@@ -83,7 +84,13 @@ def has_names(X: Data, names: AnyArray | None) -> bool:
 
 def _from_pandas(frame: Data, pandas: ModuleType) -> Data:
     """Keep the columns' own dtype: scikit-learn would widen Float32 across a threshold."""
-    dtypes = set(frame.dtypes.values)
+    dtypes = set(frame._mgr.get_dtypes())  # `frame.dtypes` takes longer than a small prediction
+    if (
+        len(dtypes) == 1
+        and isinstance(only := next(iter(dtypes)), np.dtype)
+        and only.kind in "biuf"
+    ):
+        return frame.to_numpy()
     fills = [d.fill_value if isinstance(d, pandas.SparseDtype) else None for d in dtypes]
     if fills and all(fill is not pandas.NA and fill == 0 for fill in fills):
         return frame.sparse.to_coo()

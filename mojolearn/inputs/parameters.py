@@ -9,6 +9,7 @@ import numpy as np
 from mojolearn.inputs.arrays import FloatArray, IntArray, refuse_masked
 
 Parameters = dict[str, Any]
+BOOLS = bool, np.bool_
 
 
 def differences(first: Parameters, second: Parameters) -> list[str]:
@@ -32,7 +33,7 @@ def real_array(values: object, name: str) -> FloatArray:
 
 
 def flag(value: object, name: str) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(value, BOOLS):
         raise ValueError(f"{name} must be True or False; got {value!r}.")
     return bool(value)
 

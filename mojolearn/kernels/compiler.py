@@ -40,12 +40,14 @@ def inlined(function: Function) -> Function:
 def entry(function: Function) -> Function:
     """Mark a kernel that Python calls. It runs without the GIL, with the annotated types."""
 
-    @functools.cache
-    def load() -> Any:
+    def compile_and_run(*arguments: object) -> object:
+        nonlocal run
         kernel = _compile(numba.njit, function, (), nogil=True, no_cfunc_wrapper=True)
-        return kernel.get_overload(kernel.signatures[0])  # skips Numba's type dispatch
+        run = kernel.get_overload(kernel.signatures[0])  # skips Numba's type dispatch
+        return run(*arguments)
 
-    return cast(Function, functools.wraps(function)(lambda *arguments: load()(*arguments)))
+    run = compile_and_run
+    return cast(Function, functools.wraps(function)(lambda *arguments: run(*arguments)))
 
 
 def stage(build: Callable[..., Stage]) -> Callable[..., Address]:

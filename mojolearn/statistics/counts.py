@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from mojolearn.engine import (
+    NOTHING,
     Batch,
     Encoding,
     Sums,
@@ -53,8 +54,10 @@ class Counts(Statistics):
         return int(self.feature_count.shape[1])
 
     def sums(self) -> Sums:
-        counts = self.feature_count
-        return Sums(width=counts.shape[1], class_count=self.class_count, values=counts)
+        counts, totals = self.feature_count, NOTHING if self._totals is None else self._totals
+        return Sums(
+            width=counts.shape[1], class_count=self.class_count, values=counts, totals=totals
+        )
 
     def totals(self) -> FloatArray:
         """The sum of each class's counts, as a column.
@@ -96,7 +99,8 @@ class Counts(Statistics):
             return False
         heaviest = 1.0 if weights is None else float(weights.max())
         private = self.class_count.flags.writeable and self.feature_count.flags.writeable
-        return private and size * heaviest * float(X.data.max(initial=1)) < HARMLESS
+        largest = max(float(X.data[X.data.argmax()]), 1.0) if len(X.data) else 1.0  # as max, sooner
+        return private and size * heaviest * largest < HARMLESS
 
     def add_in_place(self, batch: Batch, encoding: Encoding) -> None:
         """Add all of the batch or none of it, at a cost set by its non-zeros alone."""
@@ -104,8 +108,7 @@ class Counts(Statistics):
             self._maybe_used.append(batch.X.indices.clip(0, self.n_features - 1))
             if len(self._maybe_used) > MOST_NOTED_BATCHES:  # nobody is asking any more
                 self._maybe_used = None
-        sums = self.sums() if self._totals is None else self.sums()._replace(totals=self._totals)
-        add_counts_at_once(sums, batch, encoding)
+        add_counts_at_once(self.sums(), batch, encoding)
         self.history.n_rows += len(batch.labels)
 
     def take_back(self, batch: Batch, encoding: Encoding) -> None:
