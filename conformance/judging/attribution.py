@@ -13,10 +13,10 @@ import numpy as np
 from sklearn import config_context, naive_bayes
 
 from conformance.adapters.adapter import InProcess
-from conformance.adapters.candidates import Candidate, Source, load
 from conformance.adapters.driver import Observed, Problem, Request
 from conformance.adapters.subjects import Subject
 from conformance.arithmetic.bounds import PROMISE, Arithmetic, Bounded, Bounds
+from conformance.judging.candidates import Candidate, Source, load
 from conformance.judging.checks import Check, Judgement
 from conformance.judging.comparison import (
     Measurement,

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from conformance.adapters.candidates import DEFAULT_TIMEOUT, Candidate, Source, load
 from conformance.judging.attribution import scikit_learn
+from conformance.judging.candidates import DEFAULT_TIMEOUT, Candidate, Source, load
 from conformance.specification import CLAUSES, FULL, PROFILES, SUITE
 
 MARKERS = [

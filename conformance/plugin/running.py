@@ -7,9 +7,9 @@ from typing import Any
 
 import pytest
 
-from conformance.adapters.candidates import Candidate
 from conformance.adapters.channel import GaveUpError
 from conformance.judging.calls import findings
+from conformance.judging.candidates import Candidate
 from conformance.judging.checks import Check, Judgement
 from conformance.judging.deviations import Deviation
 from conformance.plugin.selection import TRIAL

@@ -7,8 +7,8 @@ from typing import Any
 
 import pytest
 
-from conformance.adapters.candidates import Candidate
 from conformance.judging.attribution import clauses_at_stake
+from conformance.judging.candidates import Candidate
 from conformance.judging.deviations import Deviation
 from conformance.matrix.cases import Case, cases
 from conformance.matrix.subsets import quick

@@ -7,8 +7,8 @@ from typing import Any
 
 import pytest
 
-from conformance.adapters.candidates import Candidate
 from conformance.adapters.subjects import MODES
+from conformance.judging.candidates import Candidate
 from conformance.judging.deviations import Deviation, read_deviations
 from conformance.matrix.cases import find_case
 from conformance.plugin import options

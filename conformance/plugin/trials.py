@@ -10,10 +10,10 @@ from typing import Any
 import pytest
 
 from conformance.adapters.adapter import InChild
-from conformance.adapters.candidates import Candidate
 from conformance.adapters.driver import Problem
 from conformance.judging.attribution import clauses_at_stake
 from conformance.judging.calls import Call
+from conformance.judging.candidates import Candidate
 from conformance.judging.checks import Check, Judgement
 from conformance.judging.comparison import Measurement, unmeasured
 from conformance.matrix.cases import Case

@@ -9,9 +9,9 @@ from conformance.judging.checks import OUTCOMES
 from conformance.matrix.cases import find_case
 from conformance.models.descriptor import STAGES
 from conformance.results.conditions import conditions, facts, size
-from conformance.results.formats import Row
 from conformance.specification import CLAUSES, PROFILES
 
+Row = dict[str, Any]  # a failure or a cause
 Ran = Mapping[tuple[str, str], list[str]]  # (subject, model) -> the ids of the cases that it ran
 
 

@@ -7,6 +7,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from conformance.results.causes import group
 from conformance.specification import FULL
 
 FORMAT = 2
@@ -84,7 +85,6 @@ def current(result: Result) -> Result:
 
 def _from_format_1(old: Result) -> Result:
     """It knew one profile, kept 40 failures, and gave the bound and case of the worst ratio."""
-    from conformance.results.causes import group
 
     def measured(row: Row) -> Row:
         is_same_entry = row["error"] == row["largest_error"]

@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from conformance.adapters.candidates import Candidate
+from conformance.judging.candidates import Candidate
 from conformance.matrix.cases import Case
 from conformance.models import MODELS
 from conformance.specification import FULL

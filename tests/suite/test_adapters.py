@@ -12,8 +12,8 @@ import pytest
 
 from conformance import find_case
 from conformance.adapters import channel
-from conformance.adapters.candidates import Source, load
 from conformance.adapters.channel import GaveUpError
+from conformance.judging.candidates import Source, load
 from tests.conftest import ROOT
 from tests.suite.conftest import SMALL_CASES, module_with
 

@@ -176,19 +176,25 @@ def test_deviation_applies_to_its_versions_only(tmp_path):
 
 def test_vectors_can_be_replayed_from_the_json_alone(tmp_path):
     vectors.main([str(tmp_path / "vectors.json"), "--precision", "float64"])
-    exported = json.loads((tmp_path / "vectors.json").read_text())["vectors"]
+
+    def with_positions(content):  # JSON's keys are strings, even for the positions of columns
+        return {int(key) if key.isdigit() else key: value for key, value in content.items()}
+
+    text = (tmp_path / "vectors.json").read_text()
+    exported = json.loads(text, object_hook=with_positions)["vectors"]
     assert {vector["estimator"] for vector in exported} == set(MODELS)
     plain = [v for v in exported if not (v["parameters"] or v["sample_weight"] or v["batches"])]
     assert {vector["estimator"] for vector in plain} == set(MODELS)
     for vector in exported:
         model = getattr(reference, vector["estimator"])(**vector["parameters"])
-        X, y = np.array(vector["X"]), np.array(vector["y"])
+        X, y = np.array(vector["X"], float), np.array(vector["y"])
         weights = np.array(vector["sample_weight"] or [1] * len(y))
         for rows in vector["batches"] or [slice(None)]:
             model.partial_fit(X[rows], y[rows], np.unique(y), weights[rows])
+        queries = np.array(vector["queries"], float)  # null is a missing cell
         expected = vector["expected"]["predict_proba"]
-        error = abs(model.predict_proba(vector["queries"]) - expected["value"])
+        error = abs(model.predict_proba(queries) - expected["value"])
         assert np.all(error <= expected["bound"])
-        labels = zip(model.predict(vector["queries"]), vector["allowed_labels"], strict=True)
+        labels = zip(model.predict(queries), vector["allowed_labels"], strict=True)
         assert all(label in allowed for label, allowed in labels)
         assert find_case(vector["id"]).model == vector["estimator"]

@@ -10,6 +10,7 @@ from conformance import Report
 from conformance.matrix.cases import cases
 from conformance.results.causes import group
 from conformance.results.formats import new_failure, new_result
+from conformance.specification import CLAUSES
 from tests.conftest import ROOT
 from tests.suite.conftest import SCALED, SMALL_CASES, module_with
 
@@ -84,9 +85,7 @@ def test_cause_says_what_its_cases_share(fails, conditions):
 
 
 def test_terminal_stays_short_however_many_causes_there_are():
-    rows = [
-        new_failure("it", f"test_{i}", clause="ACC-1", message="long " * 99) for i in range(200)
-    ]
+    rows = [new_failure("it", "test_it", clause=clause, message="long " * 99) for clause in CLAUSES]
     result = new_result("") | {"failed": True, "failures": rows, "causes": group(rows, {})}
     lines = str(Report(result)).splitlines()
     assert len(lines) <= 70
