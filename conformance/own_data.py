@@ -25,7 +25,7 @@ from conformance.judging.comparison import (
     unmeasured,
 )
 from conformance.judging.expectations import expect
-from conformance.models import MODELS
+from conformance.models import MODELS, having
 from conformance.oracle import reference
 from conformance.report import Report
 from conformance.results.failures import failures_of
@@ -72,9 +72,10 @@ def agreement(
     Report
         `passed` is the answer. It shows itself in a notebook, and `save` writes it to a file.
     """
-    names = [kind.__name__ for kind in type(estimator).__mro__ if kind.__name__ in MODELS]
+    twins = having("scikit-learn")
+    names = [kind.__name__ for kind in type(estimator).__mro__ if kind.__name__ in twins]
     if not names:
-        raise TypeError(f"estimator must be one of {', '.join(MODELS)}; got {type(estimator)}.")
+        raise TypeError(f"estimator must be one of {', '.join(twins)}; got {type(estimator)}.")
     if precision not in (None, "float32", "float64"):
         raise ValueError(f"precision must be 'float32' or 'float64'; got {precision!r}.")
     model, known = names[0], MODELS[names[0]].defaults

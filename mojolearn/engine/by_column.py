@@ -36,7 +36,7 @@ def in_chunks(work: Callable[[slice], AnyArray], n_rows: int, width: int) -> Any
     step = max(CHUNK_CELLS // width, FEWEST_CHUNK_ROWS)
     if n_rows <= step:
         return work(slice(0, n_rows))
-    first = work(slice(0, 1))
+    first = work(slice(0, 1))  # it shows the result's type, and builds the tables before threads do
     out = np.empty((n_rows, *first.shape[1:]), first.dtype)
     chunks = [slice(*rows) for rows in threads.split(0, n_rows, -(-n_rows // step))]
     _shared_out(lambda i: np.copyto(out[chunks[i]], work(chunks[i])), len(chunks), step)

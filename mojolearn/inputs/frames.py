@@ -17,6 +17,8 @@ from mojolearn.inputs.sparse import Sparse, without_duplicates
 from mojolearn.inputs.table import EVERY_ROW, Distinct, Table, as_floats, distinct_objects
 
 TEXT = nw.String, nw.Categorical, nw.Enum
+POLARS_TEXT = {"String", "Categorical", "Enum"}
+POLARS_NUMBERS = {"Float32", "Float64", *(f"{u}Int{n}" for u in ("", "U") for n in (8, 16, 32, 64))}
 
 
 def as_table(X: Data) -> Table:
@@ -38,7 +40,9 @@ def _frame(X: Data) -> Table | None:
     frame = nw.from_native(X, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         raise TypeError("X is a lazy frame. Collect it first, or see mojolearn.dask.")
-    return NarwhalsTable(frame) if isinstance(frame, nw.DataFrame) else None
+    if not isinstance(frame, nw.DataFrame):
+        return None
+    return PolarsTable(frame) if frame.implementation.is_polars() else NarwhalsTable(frame)
 
 
 def _array(X: Data) -> AnyArray:
@@ -155,7 +159,7 @@ class PandasTable(Table):
 
 
 class NarwhalsTable(Table):
-    """Polars, Arrow, and whatever else Narwhals reads."""
+    """Arrow, and whatever else Narwhals reads."""
 
     def __init__(self, frame: nw.DataFrame[Any]) -> None:
         self.frame, self.shape = frame, frame.shape
@@ -183,8 +187,6 @@ class NarwhalsTable(Table):
 
     def distinct(self, j: int, rows: slice) -> Distinct:
         part, dtype = self._part(j, rows), self._columns[j][1]
-        if dtype in TEXT and part.implementation.is_polars():  # one pass, where Narwhals needs two
-            return _distinct_in_polars(part.to_native())
         if dtype in (*TEXT, nw.Boolean) or dtype.is_integer():
             return _distinct_in_series(part)
         return distinct_objects(part.to_list())
@@ -192,6 +194,45 @@ class NarwhalsTable(Table):
     def for_few_rows(self) -> Table:
         cells = np.array(self.frame.rows(), object)
         return ArrayTable(cells, self.labels) if cells.ndim == 2 else self  # lists add an axis
+
+
+class PolarsTable(NarwhalsTable):
+    """Plain numbers and text are read directly, which takes half as long."""
+
+    @cached_property
+    def _native(self) -> list[tuple[Data, str]]:
+        columns = self.frame.to_native().get_columns()
+        return [(column, column.dtype.base_type().__name__) for column in columns]
+
+    def _slice(self, j: int, rows: slice) -> Data:
+        return self._native[j][0].slice(rows.start, rows.stop and rows.stop - rows.start)
+
+    def holds_words(self, j: int) -> bool:
+        dtype = self._native[j][1]
+        return dtype in POLARS_TEXT or (dtype not in POLARS_NUMBERS and super().holds_words(j))
+
+    def array(self, j: int, rows: slice) -> AnyArray:
+        if self._native[j][1] in POLARS_NUMBERS:
+            return np.asarray(self._slice(j, rows).to_numpy())
+        return super().array(j, rows)
+
+    def distinct(self, j: int, rows: slice) -> Distinct:
+        """Polars numbers categories for the whole process, so only some of its codes are ours."""
+        if (dtype := self._native[j][1]) not in POLARS_TEXT:
+            return super().distinct(j, rows)
+        part = self._slice(j, rows)
+        coded = part.cast(sys.modules["polars"].Categorical) if dtype == "String" else part
+        theirs = coded.to_physical().to_numpy()  # floats with NaN, if there is a null
+        theirs = (np.fmax(theirs, -1) if theirs.dtype.kind == "f" else theirs).astype(np.intp)
+        example_row = np.full(theirs.max() + 2, -1)
+        example_row[theirs] = np.arange(len(theirs))
+        (used,) = (example_row[:-1] >= 0).nonzero()
+        ours = np.full(len(example_row), -1, np.int32)
+        ours[used] = np.arange(len(used))
+        rows_shown = example_row[used]
+        # `gather` costs as much as reading some fifty cells.
+        values = map(part.item, rows_shown.tolist()) if len(used) < 50 else part.gather(rows_shown)
+        return Distinct(ours.take(theirs), [*values, None])
 
 
 def distinct_text(y: object) -> Distinct | None:
@@ -211,19 +252,6 @@ def _distinct_in_array(column: AnyArray) -> Distinct:
         return distinct_objects(column.tolist())
     values, codes = np.unique(column, return_inverse=True)
     return Distinct(codes, [*values, None])
-
-
-def _distinct_in_polars(series: Data) -> Distinct:
-    """Polars numbers categories for the whole process, so only some of its codes are ours."""
-    polars = sys.modules["polars"]
-    coded = series.cast(polars.Categorical) if series.dtype == polars.String else series
-    theirs = coded.to_physical().cast(polars.Int64).fill_null(-1).to_numpy()
-    example_row = np.full(theirs.max() + 2, -1)
-    example_row[theirs] = np.arange(len(theirs))
-    (used,) = (example_row[:-1] >= 0).nonzero()
-    ours = np.full(len(example_row), -1, np.int32)
-    ours[used] = np.arange(len(used))
-    return Distinct(ours.take(theirs), [*series.gather(example_row[used]).to_list(), None])
 
 
 def _distinct_in_series(series: nw.Series[Any]) -> Distinct:
