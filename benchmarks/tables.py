@@ -102,7 +102,7 @@ def _in_both_libraries(X: pd.DataFrame, y: pd.Series) -> dict[str, tuple[Any, An
     return {"pandas": (X, y), "Polars": (pl.from_pandas(X), pl.from_pandas(y))}
 
 
-def _times(model: Any, X: Any, y: Any) -> list[float]:
+def times(model: Any, X: Any, y: Any) -> list[float]:
     fit = timed(partial(model.fit, X, y)).seconds
     everything, one = (timed(partial(model.predict_proba, rows)) for rows in (X, X[:1]))
     labels = np.asarray(y)
@@ -120,12 +120,12 @@ def speed(selected: Selected) -> Rows:
             title = f"{shape[0]:,} x {X.shape[1]:,}, {library}"
             if not selected(title):
                 continue
-            theirs = _times(logistic(frame), X, y)
+            theirs = times(logistic(frame), X, y)
             cells = dict(zip(CALLS, map(duration, theirs), strict=True))
             yield {"Table": title, "Model": "Logistic"} | cells
             for name in OURS:
                 with mojolearn.using_numeric_mode("fast"):
-                    ours = _times(getattr(mojolearn, name)(), X, y)
+                    ours = times(getattr(mojolearn, name)(), X, y)
                 for call, own, other, target in zip(
                     CALLS, ours, theirs, TARGETS[name], strict=True
                 ):

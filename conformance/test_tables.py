@@ -95,7 +95,10 @@ def test_categories_go_by_value(subject, name):
     fitted = make(subject, name).fit(X, y)
     assert [each.tolist() for each in fitted.categories_] == [[10115, 20095, 80331], []]
     recoded = X.assign(postcode=pd.Categorical(postcodes, [10115, 80331, 20095]))
-    require_alike(fitted.predict_proba(recoded), fitted.predict_proba(X))
+    as_text = X.astype({"postcode": str})
+    expected = make(subject, name).fit(as_text, y).predict_proba(as_text)
+    for queries in (X, recoded):
+        require_alike(fitted.predict_proba(queries), expected)
     unweighed = make(subject, name).fit(X, y, np.not_equal(postcodes, 20095))
     assert unweighed.categories_[0].tolist() == [10115, 80331]
 
@@ -147,12 +150,12 @@ def test_no_unit_matters(subject, name):
         objects = [[cell] for cell in times["t"].to_numpy(f"{kind}[us]").tolist()]
         for X in (times.astype(f"{kind}[ns]"), pl.from_pandas(times), objects):
             require_alike(fitted.predict_proba(X), expected)
-    in_india = (
+    in_kiribati = (
         dates["t"]
         .dt.tz_localize("UTC")
-        .dt.tz_convert(datetime.timezone(datetime.timedelta(hours=5.5)))
+        .dt.tz_convert(datetime.timezone(datetime.timedelta(hours=14)))
     )
-    require_alike(fitted.predict_proba(in_india.to_frame()), expected)
+    require_alike(fitted.predict_proba(in_kiribati.to_frame()), expected)
 
 
 @both
