@@ -17,7 +17,7 @@ from conformance.judging.comparison import require_agreement
 from conformance.judging.expectations import tolerances_for
 from conformance.matrix.datasets import sample
 from conformance.matrix.seeding import seeded
-from conformance.models import having
+from conformance.models import MODELS, having
 
 WORDS = pytest.mark.models(*having("linear"))
 COUNTS = pytest.mark.models(*having("counts", "scikit-learn"))
@@ -75,7 +75,7 @@ def test_part_of_a_weight_may_be_taken_back(subject, model):
 def test_forgetting_fractions_leaves_no_trace(subject, model, seed, spread, is_sparse):
     rng = np.random.default_rng(seed)
     X, y = sample(model, 30, 60)
-    X = X * (rng.random(X.shape) < 0.3) * (1 if model == "CategoricalNB" else rng.random(X.shape))
+    X = X * (rng.random(X.shape) < 0.3) * (1 if model in having("codes") else rng.random(X.shape))
     X[:, 0], weights = 1, rng.random(30) * 10 ** rng.uniform(-spread, spread, 30)
     fitted = subject.make(model, alpha=1e-30).fit(X, y, weights)
     rounding = 2 * gamma(2 * len(y), U64) * counts_of(fitted).max(axis=1, keepdims=True)
@@ -118,7 +118,7 @@ def test_more_than_was_learned_cannot_be_forgotten(subject, model, is_sparse):
 def test_prediction_between_batches_has_the_bits_of_a_stored_copy(subject, model, n_classes):
     X, y = messages(60), np.arange(60) % n_classes
     X.data *= np.random.default_rng(0).random(X.nnz) * 40
-    options = {"norm": n_classes == 2} if model == "ComplementNB" else {}
+    options = {"norm": n_classes == 2} if "norm" in MODELS[model].defaults else {}
     live, twin = (subject.make(model, **options).fit(X[:40], y[:40]) for _ in range(2))
     for i in range(40, 60):
         live.predict_proba(X[[i]])
@@ -144,9 +144,7 @@ def test_contributions_explain_every_row(subject, model, is_sparse, pair):
         fitted.contributions(held_as(subject, X, is_sparse), pair),
         oracle.predict_joint_log_proba(X),
     )
-    assert sparse.issparse(found.terms) == (
-        is_sparse and model in ("MultinomialNB", "ComplementNB")
-    )
+    assert sparse.issparse(found.terms) == (is_sparse and model in having("linear", "magnitudes"))
     scores = np.take_along_axis(joint, found.classes, axis=1)
     np.testing.assert_array_equal(scores, joint[:, pair] if pair else np.sort(joint)[:, :-3:-1])
     for i, row in enumerate(X):
