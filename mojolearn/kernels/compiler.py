@@ -27,7 +27,7 @@ Stage: TypeAlias = Callable[..., int]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing and raise nothing, so they need neither Numba's runtime nor its checks.
-OPTIONS = {"error_model": "numpy", "_nrt": False, "no_rewrites": True}
+OPTIONS = {"error_model": "numpy", "_nrt": False}
 
 # Machine code lives only as long as the object that owns it.
 compiled: dict[str, Any] = {}
