@@ -1,4 +1,4 @@
-# R's naivebayes: its three matrix models, and naive_bayes() on factors for the categorical one.
+# R's naivebayes: its three matrix models, and naive_bayes() on a frame for the other two.
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
 source(file.path(dirname(gsub("~+~", " ", script, fixed = TRUE)), "serving.R"))
@@ -6,7 +6,7 @@ suppressMessages(library(naivebayes))
 
 answer <- function(request) {
   convert <- function(rows) {
-    if (request$estimator == "CategoricalNB") return(as_factors(rows, request))
+    if (request$estimator %in% c("CategoricalNB", "MixedNB")) return(as_frame(rows, request))
     rows <- as_numbers(rows)
     if (request$layout == "sparse") as(as(rows, "generalMatrix"), "CsparseMatrix") else rows
   }
@@ -17,6 +17,7 @@ answer <- function(request) {
     BernoulliNB = bernoulli_naive_bayes(X, y, prior, laplace = alpha(request)),
     CategoricalNB = naive_bayes(X, y, prior, laplace = alpha(request)),
     GaussianNB = gaussian_naive_bayes(X, y, request$parameters$priors),
+    MixedNB = naive_bayes(X, y, prior, laplace = alpha(request), usepoisson = TRUE),
     MultinomialNB = multinomial_naive_bayes(X, y, prior, laplace = alpha(request))
   )
   queries <- convert(request$queries)
@@ -29,9 +30,10 @@ answer <- function(request) {
 }
 
 invisible(loadNamespace("Matrix"))
-serve("naivebayes", answer = answer, models = list(
+serve("naivebayes", answer, smoothing = "counts", models = list(
   BernoulliNB = c("alpha", "class_prior", "sparse"),
   CategoricalNB = c("alpha", "class_prior"),
   GaussianNB = c("priors", "sparse"),
+  MixedNB = c("alpha", "class_prior", "distributions"),
   MultinomialNB = c("alpha", "class_prior", "sparse")
 ))

@@ -87,7 +87,7 @@ def roster(home: Path) -> dict[str, Peer]:
         "river": Peer([*_adapter("river"), "--quick"], [_package("river")]),
         "dask-ml": Peer(_adapter("dask_ml"), [_package("dask-ml")]),
         "naivebayes": Peer(_command(rscript, PEERS / "naivebayes.R"), [naivebayes]),
-        "e1071": Peer(_command("Rscript", PEERS / "e1071.R"), [e1071]),
+        "e1071": Peer([*_command("Rscript", PEERS / "e1071.R"), "--quick"], [e1071]),
         "ml-naivebayes": Peer(
             _command("node", PEERS / "ml-naivebayes.cjs"),
             [ml_naivebayes],

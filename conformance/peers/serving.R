@@ -12,28 +12,31 @@ as_json <- function(x) {
   structure(paste0("[", paste(items, collapse = ","), "]"), class = "json")
 }
 
-serve <- function(package, models, answer) {
+serve <- function(package, answer, smoothing, models) {
   say(list(
     protocol = 1, name = paste("R", package), version = format(packageVersion(package)),
     precision = "float64", models = lapply(models, as.list),
-    conventions = list(variance = "N-1", epsilon = 0)
+    conventions = list(variance = "N-1", epsilon = 0, smoothing = smoothing)
   ))
   input <- file("stdin", "r")
   while (length(line <- readLines(input, 1))) {
     request <- jsonlite::fromJSON(line)
-    reply <- if (length(alpha(request)) > 1) {
-      list(unsupported = "one alpha per feature")
-    } else {
-      tryCatch(
-        lapply(suppressWarnings(answer(request)), as_json),
-        error = function(error) list(error = conditionMessage(error))
-      )
-    }
+    reply <- tryCatch(
+      lapply(suppressWarnings(answer(request)), as_json),
+      unsupported = function(lack) list(unsupported = conditionMessage(lack)),
+      error = function(error) list(error = conditionMessage(error))
+    )
     say(c(list(id = request$id), reply))
   }
 }
 
-alpha <- function(request) if (is.null(request$parameters$alpha)) 1 else request$parameters$alpha
+unsupported <- function(what) stop(errorCondition(what, class = "unsupported"))
+
+alpha <- function(request) {
+  given <- request$parameters$alpha
+  if (length(given) > 1) unsupported("one alpha per feature")
+  if (is.null(given)) 1 else given
+}
 
 as_labels <- function(predicted) as.integer(as.character(predicted))
 
@@ -41,10 +44,24 @@ as_numbers <- function(rows) {
   matrix(as.double(rows), nrow(rows), dimnames = list(NULL, paste0("x", seq_len(ncol(rows)))))
 }
 
-# A column's levels are its codes, from 0 to the largest in training.
-as_factors <- function(rows, request) {
+distribution_of <- function(j, request) {
+  named <- request$parameters$distributions
+  if (is.list(named)) named <- named[[as.character(j - 1)]]
+  if (is.null(named)) "gaussian" else named
+}
+
+# R picks a column's distribution by its type. Codes have every level up to the largest in training.
+as_frame <- function(rows, request) {
   frame <- as.data.frame(as_numbers(rows))
-  largest <- if (request$estimator == "BernoulliNB") 1 else apply(request$X, 2, max)
-  frame[] <- Map(function(column, top) factor(column, 0:top), frame, largest)
+  frame[] <- lapply(seq_along(frame), function(j) {
+    trained <- as.double(request$X[, j])
+    switch(if (request$estimator == "MixedNB") distribution_of(j, request) else request$estimator,
+      BernoulliNB = factor(frame[[j]], 0:1),
+      CategoricalNB = factor(frame[[j]], 0:max(trained)),
+      categorical = factor(frame[[j]], sort(unique(trained))),
+      poisson = as.integer(frame[[j]]),
+      frame[[j]]
+    )
+  })
   frame
 }

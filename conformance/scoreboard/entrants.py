@@ -118,7 +118,11 @@ def _entrant(subject: Row, result: Result) -> Entrant:
         str(result["created"]),
         [str(note) for note in result["notes"]],
         bool(result["complete"]),
-        {str(m): Tests.of(own[MATHS]) for m, own in subject["models"].items() if MATHS in own},
+        {
+            str(m): Tests.of(own[MATHS])
+            for m, own in sorted(subject["models"].items())
+            if MATHS in own
+        },
         clauses,
         findings_of(subject, result),
         _lacks(subject["lacks"]),

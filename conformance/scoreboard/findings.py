@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from conformance.arithmetic.bounds import PROMISE
 from conformance.models import MODELS
-from conformance.report.formatting import number
 from conformance.report.wording import ENDINGS, count, tell
 from conformance.results.formats import NOT_FINITE, Result, Row
 from conformance.specification import DOCUMENTED, FULL, MATHS, PROFILES
@@ -49,6 +48,8 @@ CONVENTIONS = {
     ("epsilon", 0): "no epsilon added to variances",
     ("prior", "add-alpha"): "priors smoothed by alpha",
     ("prior", "add-one"): "priors smoothed by 1",
+    ("smoothing", "categories"): "no smoothing of a table's numeric columns",
+    ("smoothing", "counts"): "no smoothing of a table's Gaussian columns",
 }
 
 
@@ -74,7 +75,7 @@ def effect(cause: Row) -> Effect:
         return Effect(2, 0, ENDINGS[cause["kind"]])
     if error is None:
         return Effect(1, 0, f"wrong {cause['stage'] or 'behaviour'}")
-    return Effect(int(error > PROMISE), error, f"off by {number(error)}")
+    return Effect(int(error > PROMISE), error, f"off by {error:.1g}")
 
 
 @dataclass
@@ -162,5 +163,5 @@ def _conventions(subject: Row, causes: list[Row]) -> Finding:
         for name, convention in model.conventions.items()
         if name in declared
     }
-    text = f"By convention, {' and '.join(words)}. {_reasons(causes)}".strip()
+    text = f"By convention, {'; '.join(words)}. {_reasons(causes)}".strip()
     return Finding(CONVENTION, text, True, dict.fromkeys(PROFILES, sorted(clauses)), {})

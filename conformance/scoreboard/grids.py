@@ -62,10 +62,15 @@ def headline(entrants: list[Entrant]) -> list[tuple[str, list[str]]]:
     """The answer in up to three sentences, as (opening, names)."""
     groups: dict[str, list[str]] = {
         "Right in every model that it offers": [e.name for e in entrants if e.is_right],
-        "Wrong in some case": [e.name for e in entrants if e.n_wrong],
+        "Not always right": [_with_wrong_models(e) for e in entrants if e.n_wrong],
         "Not fully measured": [e.name for e in entrants if not (e.is_right or e.n_wrong)],
     }
     return [(opening, names) for opening, names in groups.items() if names]
+
+
+def _with_wrong_models(entrant: Entrant) -> str:
+    wrong = [model.removesuffix("NB") for model, tests in entrant.models.items() if tests.departed]
+    return f"{entrant.name} ({', '.join(wrong)})"
 
 
 def models(entrants: list[Entrant]) -> list[str]:
@@ -80,7 +85,7 @@ def standing(entrant: Entrant, model: str) -> Link | None:
         return None
     cases = count(tests.measured, "case")
     if tests.departed:
-        extent = f"{tests.departed:,} of {cases}"
+        extent = f"in {tests.departed:,} of {cases}"
         if not (wrong := entrant.wrong(model)):
             return Link(f"{WRONG.mark} wrong", WRONG.name, entrant.anchor, extent)
         effect, finding = wrong[0]

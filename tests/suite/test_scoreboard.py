@@ -119,7 +119,7 @@ def marks(entrant, profile, clause):
 def test_first_screen_says_who_is_right_and_how_wrong_the_rest_are(entrants):
     assert [names for _, names in grids.headline(list(entrants.values()))] == [
         ["right", "smoothed"],
-        ["faulty"],
+        ["faulty (Categorical, Multinomial)"],
     ]
     cells = {m: grids.standing(entrants["faulty"], m) for m in conformance.models.MODELS}
     assert {model: (cell.text, cell.style) for model, cell in cells.items() if cell} == {
