@@ -52,7 +52,7 @@ def roster(home: Path) -> dict[str, Peer]:
         [python, "-m", "pip", "show", "mojolearn-core"],
         [
             [sys.executable, "-m", "venv", published],
-            [python, "-m", "pip", "install", "-q", "mojolearn-core==0.8.62", "numpy", "scipy"],
+            [python, "-m", "pip", "install", "-q", "mojolearn-core==0.8.62", "numpy"],
         ],
     )
     from_conda = "r-naivebayes=1.0.0", "r-jsonlite", "r-matrix"
@@ -85,7 +85,7 @@ def roster(home: Path) -> dict[str, Peer]:
             {"LD_LIBRARY_PATH": str(site / "mojolearn" / ".libs")},
         ),
         "river": Peer([*_adapter("river"), "--quick"], [_package("river")]),
-        "dask-ml": Peer(_adapter("dask_ml"), [_package("dask-ml")]),
+        "dask-ml": Peer([*_adapter("dask_ml"), "--quick"], [_package("dask-ml")]),
         "naivebayes": Peer(_command(rscript, PEERS / "naivebayes.R"), [naivebayes]),
         "e1071": Peer([*_command("Rscript", PEERS / "e1071.R"), "--quick"], [e1071]),
         "ml-naivebayes": Peer(
