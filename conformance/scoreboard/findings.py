@@ -27,8 +27,8 @@ KINDS = WRONG, UNSORTED, INTERFACE, ADDITION, CONVENTION, INCONCLUSIVE, UNSUPPOR
     Kind(
         "interface",
         "△",
-        "Another interface",
-        "it differs from mojolearn's documentation, which only mojolearn has promised to follow",
+        "Not as mojolearn documents",
+        "no other library has promised to follow that interface",
     ),
     Kind(
         "addition",

@@ -30,8 +30,8 @@ ON_STANDINGS = (
     "their features allow, and a quick run takes a subset with every value of every axis."
 )
 ON_BIAS = (
-    "mojolearn-nb comes from the project that wrote this suite, and was developed against it. No "
-    "other library has promised to meet our additions. Speed is not judged."
+    "This suite belongs to mojolearn-nb, whose own estimators were developed against it. No other "
+    "library has promised to meet our additions. Speed is not judged."
 )
 ON_PROFILES = dict(
     zip(

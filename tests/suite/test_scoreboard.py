@@ -161,6 +161,7 @@ def test_twins_hold_the_same_causes_work_offline_and_name_no_path(results, pages
         assert all(words in page.text for words in ("It halves them.", "quick run", "3.1"))
     assert set(markdown.ids) <= set(html.ids)
     assert set(markdown.links) == set(html.links)
+    assert "<code>" not in html.text
 
 
 def test_users_text_stays_text(results, pages):
