@@ -11,12 +11,13 @@ from pathlib import Path
 from tabulate import tabulate
 
 import mojolearn
-from benchmarks import chart, costs, features, tables, targets, wide
+from benchmarks import chart, costs, features, live, tables, targets, wide
 from conformance.results.formats import environment
 
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 SECTIONS = {
     "targets": targets.measure,
+    "live": live.measure,
     "memory": costs.memory,
     "vocabulary": costs.vocabulary,
     "startup": costs.startup,
@@ -42,7 +43,7 @@ def main() -> int:
         clean = {name: value for name, value in os.environ.items() if name not in SLOW_THE_PEERS}
         return subprocess.call([sys.executable, "-m", "benchmarks", *sys.argv[1:]], env=clean)
 
-    mojolearn.set_numeric_mode("identical")
+    mojolearn.set_numeric_mode("fast")
     facts = environment() | {"onnxruntime": metadata.version("onnxruntime")}
     machine = "; ".join(f"{name} {value}" for name, value in facts.items())
     show("machine", f"{mojolearn.num_threads()} threads. {machine}.", options.write)

@@ -1,7 +1,8 @@
 """Time one operation for each contender on the same data, and check that the results agree."""
 
 import copy
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -40,6 +41,7 @@ class Contest:
     y: Any
     weights: Any = None
     budget: float = 0.3
+    peer_times: dict[tuple[str, str], Any] = field(default_factory=dict)  # for both modes
 
     def fit(self, module: Any) -> Any:
         return getattr(module, self.name)().fit(self.X, self.y, self.weights)
@@ -47,6 +49,13 @@ class Contest:
     @cached_property
     def ours(self) -> Any:
         return self.fit(mojolearn)
+
+    def in_identical_mode(self) -> "Contest":
+        """The same contest, which need not time the peers again."""
+        twin = copy.copy(self)
+        with mojolearn.using_numeric_mode("identical"):
+            twin.ours = self.fit(mojolearn)
+        return twin
 
     @cached_property
     def theirs(self) -> Any:
@@ -72,6 +81,16 @@ class Contest:
         return self.X[:n]
 
     def time(self, operation: str) -> Times:
+        self._operation = operation
+        with mojolearn.using_numeric_mode(self.ours.numeric_mode_):
+            return self._time(operation)
+
+    def _once(self, peer: str, measure: Callable[[], Any]) -> Any:
+        if (self._operation, peer) not in self.peer_times:
+            self.peer_times[self._operation, peer] = measure()
+        return self.peer_times[self._operation, peer]
+
+    def _time(self, operation: str) -> Times:
         if operation == "fit":
             ours, theirs = self._both(self.fit, mojolearn, naive_bayes)
             self._check_model(ours.result, self.yardstick)
@@ -91,7 +110,8 @@ class Contest:
         return float(predictor.run(as_matrix(self.X), Result.PROBABILITIES)[1] / self.X.shape[0])
 
     def _both(self, call: Any, ours: Any, theirs: Any) -> tuple[Timed, Timed]:
-        return timed(lambda: call(ours), self.budget), timed(lambda: call(theirs), self.budget)
+        peer = self._once("scikit-learn", lambda: timed(lambda: call(theirs), self.budget))
+        return timed(lambda: call(ours), self.budget), peer
 
     def _time_batches(self, then_predict: bool) -> tuple[Timed, Timed]:
         X, y = self.rows(256), self.y[:256]
@@ -117,7 +137,9 @@ class Contest:
             lambda model: getattr(model, method)(*arguments), self.ours, self.theirs
         )
         self._check(method, ours.result, theirs.result, *arguments)
-        return Times(ours.seconds, theirs.seconds, self._time_onnx(method, X))
+        return Times(
+            ours.seconds, theirs.seconds, self._once("ORT", lambda: self._time_onnx(method, X))
+        )
 
     def _time_onnx(self, method: str, X: Any) -> float | None:
         """Its best of one thread and all, with the conversion to float32 that it needs."""

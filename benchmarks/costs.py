@@ -29,8 +29,8 @@ print(time.perf_counter() - start)
 
 
 def memory(selected: Callable[[str], bool]) -> Rows:
-    for name, description, make, _ in WORKLOADS:
-        if not selected(f"{name} {description}"):
+    for name, description, make, targets in WORKLOADS:
+        if not selected(f"{name} {description}") or "fit" not in targets:
             continue
         X, y = make()
         size = X.data.nbytes + X.indices.nbytes if sparse.issparse(X) else X.nbytes
@@ -79,7 +79,7 @@ def startup(selected: Callable[[str], bool]) -> Rows:
             for module in ("mojolearn", "sklearn.naive_bayes")
         )
     for what, seconds, target in [
-        ("First-ever Bernoulli fit and prediction, compiling", compiling, 10),
+        ("First-ever Bernoulli fit and prediction, compiling", compiling, 5),
         (f"New process to first prediction, after scikit-learn's {theirs:.2f} s", ours - theirs, 1),
     ]:
         verdict = "met" if seconds <= target else "**short**"

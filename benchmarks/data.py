@@ -39,6 +39,12 @@ def counts(rows: int, features: int, classes: int, mean: float = 0.5) -> Data:
     return _labelled(np.random.default_rng(0).poisson(mean, (rows, features)), classes)
 
 
+def small_counts(rows: int, features: int, classes: int) -> Data:
+    """Float32 counts from 1 to 8, so no zeros."""
+    X = np.random.default_rng(0).integers(1, 9, (rows, features)).astype(np.float32)
+    return _labelled(X, classes)
+
+
 def normal(rows: int, features: int, classes: int) -> Data:
     X = np.random.default_rng(0).standard_normal((rows, features), dtype=np.float32)
     return _labelled(X, classes)

@@ -41,6 +41,7 @@ def _time_features(name: str, X: Any, y: Any) -> dict[str, str]:
         "dask.fit": lambda: mojolearn.dask.fit(kind(), lazy, y),
         "dask.predict": lambda: mojolearn.dask.predict(model, lazy).compute(),
         "explain": lambda: model.explain(row),
+        "contributions, 1k rows": lambda: model.contributions(X[:1000]),
         "top_features": getattr(model, "top_features", None),
         "from_sklearn": lambda: mojolearn.from_sklearn(theirs),
         "to_sklearn": model.to_sklearn,

@@ -50,7 +50,16 @@ WORKLOADS = [
         "MultinomialNB",
         "float32 200k x 784 x 10",
         partial(data.ones, 200_000, 784, 10),
-        {"fit": "10", "predict_proba": "2 ORT"},
+        {"fit": "10", "predict_proba": "2 ORT", "one row": "2 ORT"},
+    ),
+    *(
+        Workload(
+            "MultinomialNB",
+            f"counts 1 to 8, {rows // 1000}k x {features} x {classes}",
+            partial(data.small_counts, rows, features, classes),
+            {"predict_proba": "2 ORT"},
+        )
+        for rows, features, classes in [(100_000, 300, 30), (100_000, 300, 4), (10_000, 200, 1000)]
     ),
     *(
         Workload(
@@ -80,12 +89,12 @@ def measure(selected: Callable[[str], bool]) -> Iterator[dict[str, Any]]:
     for model, description, make, targets in WORKLOADS:
         if not selected(f"{model} {description}"):
             continue
-        contest = Contest(model, *make(), budget=1.0)
+        contest = Contest(model, *make(), budget=0.5)
         read = None if sparse.issparse(contest.X) else one_read(contest.X)
         for operation, target in targets.items():
             times = contest.time(operation)
             wanted, _, versus = target.partition(" ")
-            ratio = ((times.onnx if versus else None) or times.sklearn) / times.ours
+            ratio = (times.fastest_peer if versus else times.sklearn) / times.ours
             large = read if operation in ("fit", "predict_proba") else None
             near_read = large and ratio > 1 and times.ours <= NEAR_ONE_READ * large
             share = f"{contest.float64_share():.2%}" if operation == "predict_proba" else ""

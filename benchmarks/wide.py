@@ -1,4 +1,4 @@
-"""Every method of every model, on inputs of many kinds, against the fastest peer."""
+"""Every method of every model in both modes, on inputs of many kinds, against the fastest peer."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-import mojolearn
 from benchmarks import data
-from benchmarks.contest import Contest
+from benchmarks.contest import Contest, Times
 
 OPERATIONS = {
     "fit": "fit",
@@ -21,6 +20,7 @@ OPERATIONS = {
     "predict_log_proba": "log",
     "predict_joint_log_proba": "joint",
     "score": "score",
+    "transform": "transform",
 }
 AIM = 2
 
@@ -107,23 +107,18 @@ def measure(selected: Callable[[str], bool]) -> Iterator[dict[str, Any]]:
     for model, description, make in INPUTS:
         if not selected(f"{model} {description}"):
             continue
-        contest = replace(Contest(model, *make()), budget=0.1)
+        fast = replace(Contest(model, *make()), budget=0.1)
+        fast.yardstick  # noqa: B018 (fitted now, so that both modes share it)
+        contests = fast, fast.in_identical_mode()
         row = {"Model, data": f"{model.removesuffix('NB')}, {description}"}
         for operation, heading in OPERATIONS.items():
-            row[heading] = _ratio(contest, operation)
-        row["transform"] = _ratio(contest, "transform") if model == "BernoulliNB" else ""
-        previous = mojolearn.set_numeric_mode("fast")
-        try:
-            row["proba, fast"] = _ratio(replace(contest), "predict_proba")
-        finally:
-            mojolearn.set_numeric_mode(previous)
-        yield row | {"Rows in float64": f"{contest.float64_share():.1%}"}
+            applies = operation != "transform" or model == "BernoulliNB"
+            row[heading] = _ratios(*(c.time(operation) for c in contests)) if applies else ""
+        yield row
 
 
-def _ratio(contest: Contest, operation: str) -> str:
-    times = contest.time(operation)
-    ratio = times.fastest_peer / times.ours
-    text = f"{math.floor(10 * ratio) / 10:.1f}" + (
-        "°" if times.fastest_peer < times.sklearn else ""
-    )
-    return text if ratio >= AIM else f"**{text}**"
+def _ratios(fast: Times, identical: Times) -> str:
+    first, second = (math.floor(10 * t.fastest_peer / t.ours) / 10 for t in (fast, identical))
+    texts = [f"{ratio:.{int(ratio < 10)}f}" for ratio in (first, second)]
+    mark = "°" if fast.fastest_peer < fast.sklearn else ""
+    return (texts[0] if first >= AIM else f"**{texts[0]}**") + f" / {texts[1]}{mark}"

@@ -125,8 +125,9 @@ class Counts(Statistics):
 
     def _counts_of(self, batch: Batch, encoding: Encoding) -> tuple[IntArray, "Counts"]:
         """Columns that hold all of the batch, and its statistics in them."""
-        columns = np.arange(self.n_features)
-        if type(batch.X) is not np.ndarray and is_readable_type(batch.X.dtype):
+        if type(batch.X) is np.ndarray or not is_readable_type(batch.X.dtype):
+            columns = np.arange(self.n_features)
+        else:
             columns = self._columns_at_stake(columns_in(batch.X))
             batch = batch._replace(X=narrowed(batch.X, columns, len(columns)))
         taken = self.empty(len(self.class_count), len(columns))

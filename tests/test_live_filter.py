@@ -1,0 +1,167 @@
+"""A filter in service: what its calls cost, what it stores, and how it starts."""
+
+import linecache
+import pickle
+import platform
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+from scipy import sparse
+from sklearn.compose import make_column_transformer
+from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OrdinalEncoder, StandardScaler
+
+import mojolearn
+from benchmarks import data
+from benchmarks.timing import peak_bytes
+from conformance.judging.bits import snapshot
+from tests.conftest import ROOT
+from tests.test_docs import examples
+
+WORD_MODELS = {
+    "multinomial": mojolearn.MultinomialNB,
+    "complement": mojolearn.ComplementNB,
+    "normed": lambda: mojolearn.ComplementNB(norm=True),
+    "bernoulli": mojolearn.BernoulliNB,
+}
+
+
+@pytest.mark.parametrize("name", WORD_MODELS)
+def test_no_call_on_a_message_allocates_by_the_width(name):
+    X, y = data.words(50, 2**21, 3, length=12)
+    model, message = WORD_MODELS[name]().fit(X, y), X[:1]
+
+    def serve():
+        model.predict_proba(message)
+        model.partial_fit(message, [1]).predict(message)
+        model.forget(message, [1]).contributions(message, absent_in_baseline=True)
+
+    serve()
+    assert peak_bytes(serve) < 2**19
+    np.testing.assert_array_equal(
+        model.feature_count_, WORD_MODELS[name]().fit(X, y).feature_count_
+    )
+
+
+def test_explaining_two_of_many_classes_reads_only_those():
+    X, y = data.words(500, 20_000, 500, length=12)
+    model = mojolearn.BernoulliNB().fit(X, y)
+    model.explain(X[:1])
+    assert peak_bytes(lambda: model.explain(X[1:2], y[:2])) < model.feature_count_.nbytes / 20
+
+
+def test_absent_words_may_move_into_the_baseline():
+    X, y = data.words(40, 5000, 3, length=12)
+    model = mojolearn.BernoulliNB().fit(X, y)
+    whole, present = (model.contributions(X, absent_in_baseline=moved) for moved in (False, True))
+    np.testing.assert_allclose(present.log_odds, whole.log_odds, rtol=1e-9)
+    assert present.terms.nnz == X.nnz
+    wide = sparse.csr_array((X.data, X.indices, X.indptr), (40, 2**23))
+    with pytest.raises(ValueError, match="absent_in_baseline=True"):
+        model.fit(wide, y).contributions(wide)
+
+
+@pytest.mark.parametrize(
+    "carry", [lambda m: pickle.loads(pickle.dumps(m)), lambda m: mojolearn.merge([m])]
+)
+def test_earlier_rounding_is_remembered_through_storage_and_merge(carry):
+    X = np.array([[1e9 + 0.1, 1], [0.1, 1], [0, 1]])
+    model = carry(mojolearn.MultinomialNB().fit(X, [0, 0, 0]).forget(X[:1], [0]))
+    assert model.forget(X[1:2], [0]).feature_count_.tolist() == [[0, 1]]
+
+
+def test_many_equal_fractions_can_all_be_taken_back():
+    """Their rounding errors all point one way."""
+    X, y = np.full((300_000, 2), 0.1), np.zeros(300_000, int)
+    model = mojolearn.MultinomialNB().fit(X, y).partial_fit([[0, 1e-4]], [0])
+    for rows in np.split(X, 3):
+        model.forget(rows, y[: len(rows)])
+    assert model.feature_count_.tolist() == [[0, pytest.approx(1e-4, rel=1e-2)]]
+
+
+def test_light_row_outlives_a_heavy_one_in_bernoulli():
+    model = mojolearn.BernoulliNB().fit([[1, 1], [1, 0]], [0, 0], [1e17, 0.3])
+    assert model.forget([[1, 1]], [0], [1e17]).feature_count_.tolist() == [[0.3, 0]]
+
+
+def test_interrupt_at_any_line_of_forget_leaves_the_old_model_or_the_new():
+    X, y = data.words(9, 5000, 2, length=9)
+    fit = mojolearn.MultinomialNB().fit
+    old, new = snapshot(fit(X, y), X), snapshot(fit(X[1:], y[1:]), X)
+    outcomes = []
+    for stop_at in range(10_000):
+        model, lines = mojolearn.MultinomialNB().fit(X, y), iter(range(stop_at))
+
+        def interrupt(frame, event, argument, lines=lines):
+            if "mojolearn" not in frame.f_code.co_filename:
+                return None
+            if event == "line" and "with " not in line_of(frame) and next(lines, None) is None:
+                raise KeyboardInterrupt
+            return interrupt
+
+        row, tracer = X[:1], sys.gettrace()
+        sys.settrace(interrupt)
+        try:
+            model.forget(row, y[:1])
+            break
+        except KeyboardInterrupt:
+            outcomes.append([old, new].index(snapshot(model, X)))
+        finally:
+            sys.settrace(tracer)
+    assert set(outcomes) == {0, 1}
+
+
+def line_of(frame):
+    """A tracer can stop between the end of a `with` block and its exit, and a signal cannot."""
+    return linecache.getline(frame.f_code.co_filename, frame.f_lineno)
+
+
+def test_errors_point_to_forget_and_merge():
+    model = mojolearn.MultinomialNB().fit(np.eye(2), ["a", "b"])
+    with pytest.raises(ValueError, match="use forget"):
+        model.partial_fit([[1, 0]], ["a"], sample_weight=[-1])
+    for classes in (None, ["a", "b", "c"]):
+        with pytest.raises(ValueError, match="merge"):
+            model.partial_fit([[1, 0]], ["c"], classes)
+
+
+def test_pipeline_on_a_frame_is_explained_by_its_own_names():
+    frame = pd.DataFrame({"size": [1.0, 2, 8, 9], "colour": ["red", "red", "blue", "red"]})
+    columns = make_column_transformer((StandardScaler(), ["size"]), (OrdinalEncoder(), ["colour"]))
+    model = make_pipeline(columns, mojolearn.GaussianNB()).fit(frame, [0, 0, 1, 1])
+    for row in (frame.iloc[3], frame[3:]):
+        assert mojolearn.explain(model, row).strongest(1)[0][0] == "standardscaler__size"
+    with pytest.raises(TypeError, match="from_sklearn"):
+        mojolearn.explain(mojolearn.to_sklearn(model), frame[3:])
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="names an x86 CPU")
+def test_manuals_warm_up_leaves_nothing_to_compile_on_another_cpu(python, tmp_path):
+    hasher = HashingVectorizer(n_features=2**18, alternate_sign=False, norm=None)
+    model = make_pipeline(hasher, mojolearn.MultinomialNB()).fit(
+        ["hi you", "cash"], ["ham", "spam"]
+    )
+    skops.io.dump(model, tmp_path / "filter.skops")
+    image = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": "kernels"}
+    *_, warm_up = examples(ROOT / "docs" / "live-filter.md")
+    python(warm_up.code, **image)
+    service = """
+    import llvmlite.binding
+    llvmlite.binding.get_host_cpu_name = lambda: "sapphirerapids"
+    import mojolearn, skops.io
+    served = skops.io.load("filter.skops", trusted=["mojolearn.multinomial.MultinomialNB"])
+    hasher, model = served
+    for text in ["", "cash " * 9000, " ".join(map(str, range(999)))] * 2 + ["hi"] * 99:
+        message = hasher.transform([text])
+        served.predict([text]), served.predict_proba([text] * 50), mojolearn.explain(served, text)
+        model.partial_fit(message, ["spam"]).forget(message, ["spam"])
+    for _ in range(99):
+        served.predict_proba(["so many that full tables are built"])
+    """
+    printed = python(service, NUMBA_DEBUG_CACHE="1", **image)
+    assert "data loaded" in printed
+    assert "data saved" not in printed
