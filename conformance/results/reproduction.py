@@ -1,5 +1,6 @@
 """What a reader can run to see a failure again."""
 
+import re
 import shlex
 from pathlib import Path
 
@@ -31,7 +32,8 @@ def command(candidate: Candidate | None, test: str, profile: str) -> str:
             ("profile", profile != FULL and profile),
         ]
         words += [word for name, value in options if value for word in (f"--{name}", str(value))]
-    return shlex.join([*words, "-v", "-k", test])
+    keywords = re.findall(r"[\w:+.\[\]-]+", test)  # -k reads spaces and parentheses as syntax
+    return shlex.join([*words, "-v", "-k", " and ".join(keywords)])
 
 
 def snippet(
