@@ -213,8 +213,8 @@ def test_labels(subject, model, form):
     expected = [classes[code] for code in subject.make(model).fit(X, codes).predict(X)]
     declared = np.asarray(hold(classes)).ravel()
     for fitted in subject.make(model).fit(X, y), subject.make(model).partial_fit(X, y, declared):
-        assert fitted.classes_.tolist() == classes
-        assert fitted.predict(X).tolist() == expected
+        assert np.asarray(fitted.classes_).tolist() == classes
+        assert np.asarray(fitted.predict(X)).tolist() == expected
 
 
 # Forms that an implementation can use as they are, so that it has no copy to tidy.

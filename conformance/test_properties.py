@@ -72,7 +72,7 @@ def test_relabelling_only_moves_the_columns(subject, model, shape, names):
     X, y = generate(model, *shape)
     names = np.array(names[: shape[2]])
     renamed = subject.make(model).fit(X, names[y])
-    assert renamed.classes_.tolist() == sorted(names)
+    assert np.asarray(renamed.classes_).tolist() == sorted(names)
     moved = subject.make(model).fit(X, y).predict_proba(X)[:, names.argsort()]
     bound = tolerances_for(subject, model, X, names[y]).predictions(X)["predict_proba"].bound
     require_within("predict_proba", renamed.predict_proba(X), moved, 2 * bound)

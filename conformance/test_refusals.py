@@ -119,10 +119,11 @@ BAD_WEIGHTS = {
 @pytest.mark.clause("ERR-4")
 @pytest.mark.parametrize("kind", BAD_WEIGHTS)
 def test_bad_weights(subject, model, kind):
+    X, y = np.array([[0], [1], [1]]), np.array([0, 1, 1])
     with pytest.raises(ValueError, match="weight"):
-        subject.make(model).fit([[0], [1], [1]], [0, 1, 1], BAD_WEIGHTS[kind])
+        subject.make(model).fit(X, y, BAD_WEIGHTS[kind])
     with pytest.raises(ValueError, match="weight"):
-        subject.make(model).partial_fit([[0], [1], [1]], [0, 1, 1], [0, 1], BAD_WEIGHTS[kind])
+        subject.make(model).partial_fit(X, y, [0, 1], BAD_WEIGHTS[kind])
 
 
 BAD_PRIORS = {

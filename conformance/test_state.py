@@ -282,7 +282,7 @@ class Life(RuleBasedStateMachine):
 
     @rule(mode=st.sampled_from(MODES))
     def set_mode(self, mode):
-        if mode and self.subject.has(f"{mode} mode", None):
+        if mode and len(self.subject.modes) > 1:
             self.subject.module.set_numeric_mode(mode)
             self.default_mode = mode
 

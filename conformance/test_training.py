@@ -54,7 +54,7 @@ def test_zero_weight_row_is_absent_but_its_label_stays(subject, model):
     fitted = subject.make(model).fit(outlier, np.append(y, 0), np.append(np.ones(len(y)), 0))
     require_agreement(fitted, tolerances_for(subject, model, X, y), X)
     fitted.fit(X, y, y != 1)
-    assert fitted.classes_.tolist() == [0, 1, 2]
+    assert np.asarray(fitted.classes_).tolist() == [0, 1, 2]
     assert fitted.class_count_[1] == 0
 
 

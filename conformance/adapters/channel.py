@@ -16,7 +16,7 @@ from conformance.adapters.driver import Problem
 
 START_SECONDS = 30  # beyond the time limit, to import a library or start a virtual machine
 LEAST_PATIENCE = 120  # seconds
-OUTPUT_BYTES = 2000
+OUTPUT_BYTES, OUTPUT_LINES = 50_000, 30
 
 
 class BreakdownError(Exception):
@@ -100,7 +100,10 @@ class Channel:
         """Stop the child, since it may be out of step, and return the error to raise."""
         self.stop()
         self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - OUTPUT_BYTES))
-        output = self._output.read().decode(errors="replace").strip()
+        lines = self._output.read().decode(errors="replace").strip().splitlines()
+        # After a fatal error Python lists every extension module, which would crowd out the rest.
+        lines = [line[:300] for line in lines if not line.startswith("Extension modules: ")]
+        output = "\n".join(lines[-OUTPUT_LINES:]).strip()
         return BreakdownError(Problem(kind, message, output))
 
     def stop(self, grace: float = 0) -> None:

@@ -10,6 +10,7 @@ from conformance.adapters.driver import Observed, Problem
 from conformance.arithmetic.bounds import Array, Bounded, Bounds
 from conformance.arithmetic.ranking import MOST_AUC_CHANGE, areas
 from conformance.judging.expectations import Expectation, expect
+from conformance.matrix.datasets import sample
 from conformance.models import MODELS
 
 # The ways to fail: a wrong value or behaviour, an exception, the end of the process, a hang.
@@ -170,11 +171,17 @@ def compare_ranking(proba: Array, codes: Array, wanted: Bounded, classes: Array)
 
 
 def observe(estimator: Any, expected: Expectation, queries: Any) -> Observed:
-    """Every expected quantity of an estimator in this process. Only a method may be missing."""
+    """Every expected quantity of an estimator in this process.
+
+    What its class never has is left out, since the plain case of the matrix charges that once.
+    """
     names = [name for name in MODELS[expected.model].quantities if name in expected.quantities]
     observed = driver.observe(estimator, names, queries)
-    missing = [name for name in names if name not in observed and "_log_proba" not in name]
-    return aligned(observed | dict.fromkeys(missing, Problem("error", "it is missing")), expected)
+    if missing := [name for name in names if name not in observed]:
+        plain = type(estimator)().fit(*sample(expected.model))
+        gone = [name for name in missing if hasattr(plain, name)]
+        observed |= dict.fromkeys(gone, Problem("error", "it is missing"))
+    return aligned(observed, expected)
 
 
 class DisagreementError(AssertionError):

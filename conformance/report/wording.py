@@ -134,7 +134,9 @@ def tell(cause: Row, result: Result) -> Told:
     if len({subject["implementation"] for subject in result["subjects"]}) > 1:
         title = f"{cause['implementation'] or 'The suite'}, {title}"
     if cause["outcome"] == "failed" and result["clauses"]:
-        extent += f"; {BREAKS[cause['profiles'][0]]}"
+        least = cause["profiles"][0]
+        is_breakdown = least == MATHS and cause["kind"] != "wrong"
+        extent += "; on ordinary data" if is_breakdown else f"; {BREAKS[least]}"
     is_traceback = "Traceback" in example["output"][:20] and cause["kind"] in ("wrong", "error")
     return Told(
         cause["number"],

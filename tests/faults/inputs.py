@@ -142,7 +142,7 @@ class OnlyTotalWeightsChecked(Wrapped):
     """a negative weight is accepted if its class's total is positive"""
 
     def training_data(self, X, y, weights):
-        if type(weights) is list and type(y) is list and len(weights) == len(y):
+        if type(weights) is list and is_array(X) and len(weights) == len(y):
             weights = np.abs(weights) if np.bincount(y, weights).min() > 0 else weights
         return X, y, weights
 
