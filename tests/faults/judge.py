@@ -13,6 +13,8 @@ OPTIONS = [
     *("--implementation", "tests.faults.module", "--hashes", str(SUITE / "hashes.json")),
     *("-x", "-n0", "--no-report", "-p", "no:cacheprovider"),
 ]
+# The reference is no estimator, and would fail those tests without any fault.
+ON_REFERENCE = ["-m", "not estimator"]
 
 
 class Listener:
@@ -35,12 +37,13 @@ def first_failure(name):
     """The first failure among the tests of the fault's own clause, or None."""
     os.environ[VARIABLE] = name
     if name in CONTROLS:
-        # The reference is no estimator, so it answers only for the clauses of faults planted on it.
         on_it = {f.clause for f in FAULTS.values() if issubclass(f.overrides, OnReference)}
-        clauses = [f"--clause={clause}" for clause in on_it] * (CONTROLS[name] is OnReference)
-        return next(iter(failures("--in-process", "--quick", *clauses)), None)
+        only = [*ON_REFERENCE, *(f"--clause={clause}" for clause in on_it)]
+        options = only if CONTROLS[name] is OnReference else []
+        return next(iter(failures("--in-process", "--quick", *options)), None)
 
     fault = FAULTS[name]
     where = {"crash": [], "timeout": ["--timeout=5"]}.get(fault.kind, ["--in-process"])
     options = [*where, f"--clause={fault.clause}"]
+    options += ON_REFERENCE if issubclass(fault.overrides, OnReference) else []
     return next(iter(failures(*options, "--quick") or failures(*options)), None)
