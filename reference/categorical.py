@@ -76,5 +76,5 @@ class CategoricalNB(DiscreteNaiveBayes):
         used = [np.flatnonzero(counts.any(axis=0)) for counts in self.category_count_]
         seen = np.array([codes.max(initial=0) + 1 for codes in used])
         self.n_categories_ = checks.n_categories(seen, self.min_categories)
-        for j, K in enumerate(self.n_categories_):
+        for j, K in enumerate(self.n_categories_.tolist()):
             self.category_count_[j] = np.pad(self.category_count_[j], [(0, 0), (0, K)])[:, :K]

@@ -1,16 +1,22 @@
-"""When fast mode scores dense rows by a matrix product, and not term by term."""
+"""Fast mode's own kernels for dense rows, and when each is used."""
 
 import numpy as np
 
 from mojolearn.engine.encoding import Encoding, is_readable_type, share_above
 from mojolearn.inputs.arrays import AnyArray
+from mojolearn.inputs.matrix import Matrix
 from mojolearn.kernels.read.columns import column_loader
 from mojolearn.kernels.read.row_formats import RowFormat
 from mojolearn.kernels.read.tiles import PADDING, Reader
+from mojolearn.kernels.score.contenders import contender_scorer
+from mojolearn.kernels.score.panels import class_by_class
 from mojolearn.kernels.score.predicting import Plan, Scorer
 from mojolearn.kernels.score.product import product_rows, product_scorer
+from mojolearn.kernels.score.scores import Table
 
 WIDEST = 1 << 14  # columns; doubtful rows are read as terms, which needs room for a whole tile
+FEW_CLASSES = 16  # with no more, a doubtful row is scored again for every class
+MOST_COPIED = 1 << 22  # weights, for a second float64 table
 SAMPLED_FROM = 1 << 15  # values; in fewer, looking for zeros would cost more than it could save
 
 
@@ -42,3 +48,13 @@ def with_product(
         load=column_loader(*encoding.kernel_arguments(X.dtype), by_column, dtype, rows),
     )
     return plan, reader._replace(tile_rows=rows, tile_size=rows * (reader.n_columns + PADDING))
+
+
+def suits_contenders(X: Matrix, scorer: Scorer) -> bool:
+    is_batch = type(X) is np.ndarray and len(X) >= product_rows()
+    return is_batch and scorer.n_classes > FEW_CLASSES and scorer.exact.numbers.size <= MOST_COPIED
+
+
+def contenders_of(scorer: Scorer, encoding: Encoding) -> Table:
+    score = contender_scorer(encoding.row_format is RowFormat.COUNTS)
+    return class_by_class(scorer.exact)._replace(score=score)

@@ -197,6 +197,6 @@ def _threshold_in(scalar: type, threshold: float) -> tuple[AnyArray, int]:
     if issubclass(scalar, np.floating):
         with np.errstate(over="ignore"):
             return np.array(threshold, scalar), 0
-    whole, limits = math.floor(threshold), np.iinfo(np.dtype(scalar))
+    whole, limits = math.floor(threshold), np.iinfo(np.dtype(scalar).name)
     clamped = min(max(whole, limits.min), limits.max)
     return np.array(clamped, scalar), 0xFF if whole < limits.min else 0

@@ -6,25 +6,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mojolearn.engine.dense_route import suits_a_product, with_product
+from mojolearn.engine.dense_route import (
+    contenders_of,
+    suits_a_product,
+    suits_contenders,
+    with_product,
+)
 from mojolearn.engine.encoding import Encoding, Order, is_readable_type, source_for
 from mojolearn.engine.formulas import Formula
 from mojolearn.engine.tables import scorer_for
 from mojolearn.inputs.arrays import AnyArray, FloatArray
 from mojolearn.inputs.matrix import Matrix
 from mojolearn.kernels import threads
-from mojolearn.kernels.read.row_formats import RowFormat
 from mojolearn.kernels.read.tiles import REFUSED, TILE_TERMS, Reader, RefusedError, Source, tiles
-from mojolearn.kernels.score.contenders import contender_scorer
 from mojolearn.kernels.score.normalising import Result, finisher
 from mojolearn.kernels.score.predicting import Plan, Scorer, predict
-from mojolearn.kernels.score.scores import score_buffers, score_stride
+from mojolearn.kernels.score.scores import Table, score_buffers, score_stride
 from mojolearn.kernels.simd.pointers import NOTHING
 
 ALLOWED_ERROR = 9e-5  # in a probability: the promised 1e-4, less room for rounding the output
 # In a log-odds. Below log 2, so rounding cannot turn the smallest float64 probability into 0.
 ALLOWED_SHIFT = 0.5
-FEW_CLASSES = 16  # with no more, a doubtful row is scored again for every class
 MOST_ROUTES = 64
 # Logs and sums show small differences at every scale, so they are never scored in float32.
 QUICK_RESULTS = (Result.WINNERS, Result.PROBABILITIES)
@@ -45,6 +47,7 @@ class Predictor:
 
     def __init__(self, encoding: Encoding, scorer: Scorer, mode: str) -> None:
         self.encoding, self.scorer, self.mode = encoding, scorer, mode
+        self._contenders: Table | None = None
         self._routes: dict[object, Route] = {}
 
     def __call__(self, X: Matrix, result: Result, carried: FloatArray = NOTHING) -> AnyArray:
@@ -92,10 +95,9 @@ class Predictor:
         in_float32 = result in QUICK_RESULTS and not carries and self.scorer.quick.score != 0
         plan, dtype, row_shape = _plan(result, self.mode, n_classes, in_float32, carries)
         source = self.encoding.source(X, Order.ANY if is_fast else Order.ASCENDING)
-        if is_fast and in_float32 and n_classes > FEW_CLASSES:
-            plan = plan._replace(
-                settle=contender_scorer(self.encoding.row_format is RowFormat.COUNTS)
-            )
+        if is_fast and in_float32 and suits_contenders(X, self.scorer):
+            self._contenders = self._contenders or contenders_of(self.scorer, self.encoding)
+            plan = plan._replace(contenders=self._contenders)
         if multiplies:
             plan, reader = with_product(plan, source.reader, X, self.encoding, self.scorer)
             source = source._replace(reader=reader)

@@ -18,10 +18,7 @@ from mojolearn.kernels.score.linear import linear_scorer
 from mojolearn.kernels.score.panels import empty_panels, last_panel, pack
 from mojolearn.kernels.score.predicting import Scorer
 from mojolearn.kernels.score.quadratic import curve_table, far_row_scorer
-from mojolearn.kernels.score.scores import Table
-from mojolearn.kernels.simd.pointers import NOTHING
-
-NO_TABLE = Table(score=0, numbers=NOTHING, width=0, n_scores=0)
+from mojolearn.kernels.score.scores import NO_TABLE, Table
 
 
 def scorer_for(formula: Formula, row_format: RowFormat, bias: FloatArray) -> Scorer:

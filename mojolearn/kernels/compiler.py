@@ -51,6 +51,8 @@ def inlined(function: Function) -> Function:
 def entry(function: Function) -> Function:
     """Mark a kernel that Python calls. It runs without the GIL, with the annotated types."""
 
+    run: Callable[..., object]
+
     def compile_and_run(*arguments: object) -> object:
         nonlocal run
         kernel = _compile(numba.njit, function, (), nogil=True, no_cfunc_wrapper=True)

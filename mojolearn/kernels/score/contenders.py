@@ -1,17 +1,17 @@
 """With many classes, settle a doubtful row by scoring only its likeliest classes in float64.
 
 Rounding moves a probability by at most `shift` times the odds of the classes that stay in float32.
-So those classes may have odds that add up to allowed_error / shift.
+So those classes may have odds that add up to allowed_error / shift. The table that this
+reads holds one class after another: in panels, one class's weights are a cache line apart.
 """
 
 import numpy as np
 
 from mojolearn.kernels.compiler import Stage, inlined, stage
 from mojolearn.kernels.read.tiles import Tile
-from mojolearn.kernels.score.panels import weights_of
 from mojolearn.kernels.score.scores import Scores, Table, scores_of
 from mojolearn.kernels.simd.arithmetic import SHORT_EXP_SERIES, exp, scalar_log
-from mojolearn.kernels.simd.pointers import Doubles
+from mojolearn.kernels.simd.pointers import Doubles, view
 
 
 @stage
@@ -26,12 +26,13 @@ def contender_scorer(has_values: bool) -> Stage:
         shift: float,
         allowed_error: float,
     ) -> int:
+        n_classes, width, by_class = table.n_scores, table.width, view(table.numbers, np.float64)
         values, winner, best = scores_of(scores, r, stride), scores.winner[r], scores.best[r]
         spare = min(allowed_error / shift, 1.0) / 2
         # The classes below this score could not use up the other half if they all lay just there.
-        negligible = best - shift + scalar_log(spare / table.n_scores)
+        negligible = best - shift + scalar_log(spare / n_classes)
         offset = np.nan
-        for c in range(table.n_scores):
+        for c in range(n_classes):
             score = values[8 * c] + bias[c]
             if score < negligible or c == winner:
                 continue
@@ -40,18 +41,19 @@ def contender_scorer(has_values: bool) -> Stage:
                 spare -= odds
                 continue
             if np.isnan(offset):  # float32 scores are centred, and float64 scores are not
-                offset = values[8 * winner] - _exact_score(table, tile, r, winner, has_values)
-            values[8 * c] = _exact_score(table, tile, r, c, has_values) + offset
+                offset = values[8 * winner] - _exact_score(
+                    by_class + winner * width, tile, r, has_values
+                )
+            values[8 * c] = _exact_score(by_class + c * width, tile, r, has_values) + offset
         return 0
 
     return score_contenders
 
 
 @inlined
-def _exact_score(table: Table, tile: Tile, r: int, label: int, has_values: bool) -> float:
-    weights, step = weights_of(table, label, np.float64, 8)
+def _exact_score(weights: Doubles, tile: Tile, r: int, has_values: bool) -> float:
     even = odd = 0.0
     for k in range(tile.starts[r], tile.stops[r], 2):  # a null term follows an odd last one
-        even += weights[tile.columns[k] * step] * (tile.values[k] if has_values else 1.0)
-        odd += weights[tile.columns[k + 1] * step] * (tile.values[k + 1] if has_values else 1.0)
+        even += weights[tile.columns[k]] * (tile.values[k] if has_values else 1.0)
+        odd += weights[tile.columns[k + 1]] * (tile.values[k + 1] if has_values else 1.0)
     return even + odd

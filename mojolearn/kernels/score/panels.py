@@ -89,3 +89,11 @@ def pack(weights: Doubles, first: int, n: int, spare: Doubles, quick: Table, exa
                 largest = max(high[j] - middle, middle - low[j], SMALLEST_FLOAT32)
                 narrow[j * lanes + n_classes - panel] = largest
     return int(finite)
+
+
+def class_by_class(exact: Table) -> Table:
+    """A copy of a float64 table, with each class's weights in one row."""
+    first, lanes = last_panel(exact.n_scores, 8)
+    full, last = np.split(exact.numbers, [first * exact.width])
+    panels = [*full.reshape(-1, exact.width, PANEL_BYTES // 8), last.reshape(exact.width, lanes)]
+    return exact._replace(numbers=np.ascontiguousarray(np.vstack([panel.T for panel in panels])))

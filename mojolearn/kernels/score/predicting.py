@@ -9,7 +9,7 @@ from mojolearn.kernels.read.tiles import REFUSED, Source, Tile
 from mojolearn.kernels.read.value_tests import is_finite
 from mojolearn.kernels.score.linear import FLOAT32_ERROR
 from mojolearn.kernels.score.product import PRODUCT_ERROR
-from mojolearn.kernels.score.scores import Scores, Table, score_stride, scores_of
+from mojolearn.kernels.score.scores import NO_TABLE, Scores, Table, score_stride, scores_of
 from mojolearn.kernels.simd.arithmetic import LOG_OF_ZERO, SHORT_EXP_SERIES, exp
 from mojolearn.kernels.simd.lanes import bits, count_bits, load, select, splat, store
 from mojolearn.kernels.simd.pointers import Bytes, Doubles, call
@@ -38,7 +38,7 @@ class Plan(NamedTuple):
     allowed_error: float  # in a probability; 0 sends every row to float64
     allowed_shift: float  # in the log of a probability that is not 0
     carries: int  # whether the sums of earlier groups of columns are added
-    settle: Address = 0  # scores the likeliest classes of a doubtful row, in place of them all
+    contenders: Table = NO_TABLE  # scores a doubtful row's likeliest classes, and not them all
     multiply: Address = 0  # a product that makes the first pass, in place of reading terms
     load: Address = 0  # its loader
 
@@ -168,10 +168,10 @@ def _settle(
     for k in range(n_picked):
         r = scores.picks[k]
         shift = _shift(plan, scores_of(scores, r, stride)[8 * scorer.n_classes])
-        if plan.settle and 0 < shift <= plan.allowed_shift:
+        if plan.contenders.score and 0 < shift <= plan.allowed_shift:
             call(
-                plan.settle,
-                (scorer.exact, tile, scores, r, stride, scorer.bias, shift, plan.allowed_error),
+                plan.contenders.score,
+                (plan.contenders, tile, scores, r, stride, scorer.bias, shift, plan.allowed_error),
             )
         else:
             scores.picks[n_left] = r

@@ -11,7 +11,7 @@ import numpy as np
 from mojolearn.kernels.compiler import Address, inlined
 from mojolearn.kernels.read.tiles import TILE_ROWS
 from mojolearn.kernels.scratch import Scratch, aligned_zeros
-from mojolearn.kernels.simd.pointers import Bytes, Doubles, Int64s
+from mojolearn.kernels.simd.pointers import NOTHING, Bytes, Doubles, Int64s
 
 
 class Table(NamedTuple):
@@ -21,6 +21,9 @@ class Table(NamedTuple):
     numbers: Bytes
     width: int  # columns, padding included
     n_scores: int
+
+
+NO_TABLE = Table(score=0, numbers=NOTHING, width=0, n_scores=0)
 
 
 class Scores(NamedTuple):
