@@ -245,7 +245,7 @@ class Life(RuleBasedStateMachine):
     def __init__(self, subject, model):
         super().__init__()
         self.subject, self.model, self.parameters = subject, model, {}
-        self.X, self.y = sample(model, 40, 23)
+        self.X, self.y = sample(model, 40, 4 if "kinds" in MODELS[model].traits else 23)
         self.estimator, self.default_mode = subject.make(model), subject.mode
         self.set_mode(subject.mode)
         self.refit()

@@ -34,10 +34,12 @@ class Normal:
         for c in np.flatnonzero(W.any(axis=0)):
             mean = average(x, W[:, c])
             variance = average((x - mean) ** 2, W[:, c])
-            weights = np.array([self.weight[c], W[:, c].sum()])  # earlier batches, and this one
-            means, variances = [self.mean[c], mean], [self.variance[c], variance]
-            self.mean[c], self.variance[c] = pool(weights, np.array(means), np.array(variances))
-            self.weight[c] = weights.sum()
+            if self.weight[c] > 0:  # a later batch joins the earlier ones
+                weights = np.array([self.weight[c], W[:, c].sum()])
+                means, variances = [self.mean[c], mean], [self.variance[c], variance]
+                mean, variance = pool(weights, np.array(means), np.array(variances))
+            self.mean[c], self.variance[c] = mean, variance
+        self.weight += W.sum(axis=0)
 
     def curves(self, alpha: float) -> tuple[Array, Array]:
         """The means and variances, each (C,). A class without a value takes the column's."""

@@ -132,6 +132,20 @@ def test_odd_dtypes_give_the_plain_model(kind, column):
     np.testing.assert_allclose(model.predict_proba(X[:3]), expected[:3], atol=1e-4)
 
 
+@pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_missing_time_is_left_out(kind, table):
+    days = [None if i % 5 == 0 else i % 7 + 3 * (i % 2) for i in range(60)]
+    dates = [day if day is None else datetime.datetime(2024, 1, 1 + day) for day in days]
+    spans = [day if day is None else datetime.timedelta(day) for day in days]
+    X, plain, y = (
+        table({"date": dates, "span": spans}),
+        list(zip(days, days, strict=True)),
+        [0, 1] * 30,
+    )
+    expected = kind().fit(plain, y).predict_proba(plain)
+    np.testing.assert_allclose(kind().fit(X, y).predict_proba(X), expected, atol=1e-6)
+
+
 def test_a_category_is_known_in_each_spelling_that_csv_chunks_give():
     text = (
         "doors,sold,y\n" + "2,True,a\n4,False,b\n" * 2 + "2,True,a\n4,,b\n5+,maybe,b\n4,False,a\n"

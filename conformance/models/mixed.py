@@ -217,6 +217,7 @@ class Mixed(CountingModel):
 
     def for_hashes(self, X: Array) -> tuple[Array, Parameters]:
         """A third of the columns follow each distribution, and some cells are missing."""
+        X = X[:, :30]
         row, column = np.arange(len(X))[:, None], np.arange(X.shape[1])
         X = np.where(column % 3 == 0, np.floor(X) % 5, X)
         X[(row + 3 * column) % 11 == 0] = np.nan

@@ -212,8 +212,13 @@ class PolarsTable(NarwhalsTable):
         return dtype in POLARS_TEXT or (dtype not in POLARS_NUMBERS and super().holds_words(j))
 
     def array(self, j: int, rows: slice) -> AnyArray:
-        if self._native[j][1] in POLARS_NUMBERS:
+        if (dtype := self._native[j][1]) in POLARS_NUMBERS:
             return np.asarray(self._slice(j, rows).to_numpy())
+        if dtype in ("Date", "Datetime", "Duration"):  # early Polars crashes on NumPy 2's times
+            part, not_a_time = self._slice(j, rows), np.iinfo(np.int64).min
+            ticks = part.to_physical().cast(sys.modules["polars"].Int64).fill_null(not_a_time)
+            kind, unit = "m" if dtype == "Duration" else "M", getattr(part.dtype, "time_unit", "D")
+            return np.asarray(ticks.to_numpy().view(f"{kind}8[{unit}]"))
         return super().array(j, rows)
 
     def distinct(self, j: int, rows: slice) -> Distinct:
@@ -261,5 +266,5 @@ def _distinct_in_series(series: nw.Series[Any]) -> Distinct:
     values = series.unique().drop_nulls().to_list()
     if not values:
         return Distinct(np.zeros(len(series), np.int32), [None])
-    codes = series.replace_strict(values, range(len(values)), return_dtype=nw.Int32)
+    codes = series.replace_strict(values, list(range(len(values))), return_dtype=nw.Int32)
     return Distinct(codes.fill_null(-1).to_numpy(), [*values, None])
