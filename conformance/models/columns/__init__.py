@@ -1,0 +1,1 @@
+"""One file for each distribution that a column of MixedNB may follow."""
