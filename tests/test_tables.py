@@ -369,3 +369,20 @@ def test_shards_that_disagree_on_a_column_are_not_merged():
     ]
     with pytest.raises(ValueError, match="'doors' holds numbers and words"):
         mojolearn.merge(shards)
+
+
+@pytest.mark.parametrize("table_kind", [MixedNB, WeightedNB])
+def test_numbers_beside_na_give_one_model_whichever_library_reads_them(table_kind):
+    rng = np.random.default_rng(0)
+    lines = [f"{'NA' if i % 9 == 0 else round(rng.normal(i % 2), 2)},{i % 2}" for i in range(90)]
+    text = "\n".join(["mass,label", *lines])
+    plain, as_text = pd.read_csv(io.StringIO(text)), pl.read_csv(io.StringIO(text))
+    assert as_text["mass"].dtype == pl.String
+    expected = table_kind().fit(plain[["mass"]], plain["label"]).predict_proba(plain[["mass"]])
+    model = table_kind().fit(as_text[["mass"]], as_text["label"])
+    for rows in (slice(0, 90), slice(0, 3)):
+        np.testing.assert_allclose(
+            model.predict_proba(as_text[["mass"]][rows]), expected[rows], 1e-6
+        )
+    countries = pl.DataFrame({"country": ["NA", "ZA", "NA", "7"]})
+    assert MixedNB().fit(countries, [0, 1, 0, 1]).distributions_ == ["categorical"]

@@ -15,6 +15,7 @@ from mojolearn.inputs.arrays import AnyArray, FloatArray
 Cell: TypeAlias = Any  # whatever a user's table holds
 Category: TypeAlias = str | bool | int | float
 
+NA = "NA"  # how R writes a missing cell. Among words it is a word: Namibia, say.
 TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
@@ -50,7 +51,7 @@ def kind_of(cell: Cell) -> Kind | None:
 def as_number(cell: Cell, wanted: Kind) -> float:
     """NaN for a missing cell, and seconds for a time."""
     kind = kind_of(cell)
-    if kind is None:
+    if kind is None or (type(cell) is str and cell == NA):
         return math.nan
     if kind is wanted is not Kind.NUMBERS:
         return float(in_seconds(np.array([_as_numpy_time(cell)]))[0])

@@ -61,13 +61,26 @@ class Table(ABC):
     def kind(self, j: int) -> Kind | None:
         """By the column's dtype, or else by its first value. It may have no value even so."""
         if self.holds_words(j):
-            return Kind.WORDS
+            return Kind.NUMBERS if self._is_numbers_and_na(j) else Kind.WORDS
         if (dtype := self.array(j, slice(0, 1)).dtype).kind != "O":
             return KIND_OF_DTYPE[dtype.kind]
         for row, cell in enumerate(self.array(j, EVERY_ROW)):
             if kind := self._converted(cells.kind_of, [cell], j, lambda _, row=row: row)[0]:  # type: ignore[misc]
                 return kind
         return None
+
+    def _is_numbers_and_na(self, j: int) -> bool:
+        """Polars keeps a CSV file's column of numbers as text if one of its cells is NA."""
+
+        def is_number_or_na(cell: Cell) -> bool:
+            return cell is None or (
+                type(cell) is str and (cell == cells.NA or cells.spelt(cell) is not None)
+            )
+
+        if not is_number_or_na(self.cell(j, 0)):
+            return False
+        values = self.distinct(j, EVERY_ROW).values
+        return cells.NA in values and len(values) > 2 and all(map(is_number_or_na, values))
 
     # Categorical columns
 
