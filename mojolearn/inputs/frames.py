@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -12,6 +11,7 @@ from sklearn.utils.validation import check_array
 
 from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
 from mojolearn.inputs.cells import Kind
+from mojolearn.inputs.lazy import lazy_property
 from mojolearn.inputs.matrix import Data, as_matrix
 from mojolearn.inputs.sparse import Sparse, without_duplicates
 from mojolearn.inputs.table import EVERY_ROW, Distinct, Table, as_floats, distinct_objects
@@ -115,7 +115,7 @@ class PandasTable(Table):
     def __init__(self, frame: Data) -> None:
         self.frame, self.shape, self.pandas = frame, frame.shape, sys.modules["pandas"]
 
-    @cached_property
+    @lazy_property
     def _arrays(self) -> list[Data]:
         """NumPy's arrays, or pandas' own."""
         return [
@@ -164,7 +164,7 @@ class NarwhalsTable(Table):
     def __init__(self, frame: nw.DataFrame[Any]) -> None:
         self.frame, self.shape = frame, frame.shape
 
-    @cached_property
+    @lazy_property
     def _columns(self) -> list[tuple[Data, nw.dtypes.DType]]:
         return [(column, column.dtype) for column in self.frame.iter_columns()]
 
@@ -199,7 +199,7 @@ class NarwhalsTable(Table):
 class PolarsTable(NarwhalsTable):
     """Plain numbers and text are read directly, which takes half as long."""
 
-    @cached_property
+    @lazy_property
     def _native(self) -> list[tuple[Data, str]]:
         columns = self.frame.to_native().get_columns()
         return [(column, column.dtype.base_type().__name__) for column in columns]
