@@ -12,7 +12,7 @@ from mojolearn.kernels.score.contenders import contender_scorer
 from mojolearn.kernels.score.panels import class_by_class
 from mojolearn.kernels.score.predicting import Plan, Scorer
 from mojolearn.kernels.score.product import product_rows, product_scorer
-from mojolearn.kernels.score.scores import Table
+from mojolearn.kernels.score.scores import PackedTable
 
 WIDEST = 1 << 14  # columns; doubtful rows are read as terms, which needs room for a whole tile
 FEW_CLASSES = 16  # with no more, a doubtful row is scored again for every class
@@ -55,6 +55,6 @@ def suits_contenders(X: Matrix, scorer: Scorer) -> bool:
     return is_batch and scorer.n_classes > FEW_CLASSES and scorer.exact.numbers.size <= MOST_COPIED
 
 
-def contenders_of(scorer: Scorer, encoding: Encoding) -> Table:
+def contenders_of(scorer: Scorer, encoding: Encoding) -> PackedTable:
     score = contender_scorer(encoding.row_format is RowFormat.COUNTS)
     return class_by_class(scorer.exact)._replace(score=score)

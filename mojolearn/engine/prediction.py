@@ -21,7 +21,7 @@ from mojolearn.kernels import threads
 from mojolearn.kernels.read.tiles import REFUSED, TILE_TERMS, Reader, RefusedError, Source, tiles
 from mojolearn.kernels.score.normalising import Result, finisher
 from mojolearn.kernels.score.predicting import Plan, Scorer, predict
-from mojolearn.kernels.score.scores import Table, score_buffers, score_stride
+from mojolearn.kernels.score.scores import PackedTable, score_buffers, score_stride
 from mojolearn.kernels.simd.pointers import NOTHING
 
 ALLOWED_ERROR = 9e-5  # in a probability: the promised 1e-4, less room for rounding the output
@@ -47,7 +47,7 @@ class Predictor:
 
     def __init__(self, encoding: Encoding, scorer: Scorer, mode: str) -> None:
         self.encoding, self.scorer, self.mode = encoding, scorer, mode
-        self._contenders: Table | None = None
+        self._contenders: PackedTable | None = None
         self._routes: dict[object, Route] = {}
 
     def __call__(self, X: Matrix, result: Result, carried: FloatArray = NOTHING) -> AnyArray:

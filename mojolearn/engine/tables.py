@@ -18,7 +18,7 @@ from mojolearn.kernels.score.linear import linear_scorer
 from mojolearn.kernels.score.panels import empty_panels, last_panel, pack
 from mojolearn.kernels.score.predicting import Scorer
 from mojolearn.kernels.score.quadratic import curve_table, far_row_scorer
-from mojolearn.kernels.score.scores import NO_TABLE, Table
+from mojolearn.kernels.score.scores import NO_TABLE, PackedTable
 
 
 def scorer_for(formula: Formula, row_format: RowFormat, bias: FloatArray) -> Scorer:
@@ -83,6 +83,6 @@ def empty_scorer(n_classes: int, width: int, row_format: RowFormat) -> Scorer:
     )
 
 
-def _empty_table(dtype: type, n_scores: int, width: int, has_values: bool) -> Table:
+def _empty_table(dtype: type, n_scores: int, width: int, has_values: bool) -> PackedTable:
     last_lanes = last_panel(n_scores, np.dtype(dtype).itemsize)[1]
     return empty_panels(linear_scorer(dtype, last_lanes, has_values), dtype, n_scores, width)

@@ -9,7 +9,7 @@ import numpy as np
 
 from mojolearn.kernels.compiler import Stage, inlined, stage
 from mojolearn.kernels.read.tiles import Tile
-from mojolearn.kernels.score.scores import Scores, Table, scores_of
+from mojolearn.kernels.score.scores import PackedTable, Scores, scores_of
 from mojolearn.kernels.simd.arithmetic import SHORT_EXP_SERIES, exp, scalar_log
 from mojolearn.kernels.simd.pointers import Doubles, view
 
@@ -17,7 +17,7 @@ from mojolearn.kernels.simd.pointers import Doubles, view
 @stage
 def contender_scorer(has_values: bool) -> Stage:
     def score_contenders(
-        table: Table,
+        table: PackedTable,
         tile: Tile,
         scores: Scores,
         r: int,

@@ -7,7 +7,7 @@ import numpy as np
 from mojolearn.kernels.compiler import Stage, inlined, stage
 from mojolearn.kernels.read.tiles import LOOKAHEAD, Tile, upcoming_input
 from mojolearn.kernels.score.panels import PANEL_BYTES, last_panel, panel_at
-from mojolearn.kernels.score.scores import Scores, Table, scores_of
+from mojolearn.kernels.score.scores import PackedTable, Scores, scores_of
 from mojolearn.kernels.simd.lanes import Vector, convert, fma, scatter, splat
 from mojolearn.kernels.simd.pointers import Bytes, Pointer, prefetch, view
 
@@ -35,7 +35,9 @@ def linear_scorer(dtype: type, last_lanes: int, has_values: bool) -> Stage:
     itemsize = np.dtype(dtype).itemsize
     lanes = PANEL_BYTES // itemsize
 
-    def score_linear(table: Table, tile: Tile, scores: Scores, count: int, stride: int) -> int:
+    def score_linear(
+        table: PackedTable, tile: Tile, scores: Scores, count: int, stride: int
+    ) -> int:
         n_terms = tile.stops[scores.picks[count - 1]] + 3 & -4
         values = view(tile.spare, dtype) if narrows else view(tile.values, dtype)
         if narrows:
@@ -58,7 +60,7 @@ def _score_panel(
     add: Callable[..., Vector],
     zero: Vector,
     first: int,
-    work: tuple[Table, Tile, Pointer, Scores, int, int],
+    work: tuple[PackedTable, Tile, Pointer, Scores, int, int],
     ahead: tuple[Bytes, int],
 ) -> tuple[Bytes, int]:
     """Score as many classes, from `first`, as `zero` has lanes. Return how far prefetching got.

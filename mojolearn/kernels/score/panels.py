@@ -8,7 +8,7 @@ last panel is no wider than it must be. Each ends with a column of zeros, for pa
 import numpy as np
 
 from mojolearn.kernels.compiler import Address, entry, inlined
-from mojolearn.kernels.score.scores import Table
+from mojolearn.kernels.score.scores import PackedTable
 from mojolearn.kernels.scratch import aligned_zeros
 from mojolearn.kernels.simd.pointers import Doubles, Pointer, view
 
@@ -32,13 +32,13 @@ def last_panel(n_scores: int, itemsize: int) -> tuple[int, int]:
 
 
 @inlined
-def panel_at(table: Table, first: int, dtype: Pointer) -> Pointer:
+def panel_at(table: PackedTable, first: int, dtype: Pointer) -> Pointer:
     """The panel that begins with class `first`."""
     return view(table.numbers, dtype) + first * table.width
 
 
 @inlined
-def weights_of(table: Table, label: int, dtype: type, itemsize: int) -> tuple[Pointer, int]:
+def weights_of(table: PackedTable, label: int, dtype: type, itemsize: int) -> tuple[Pointer, int]:
     """A class's weight for column 0, and the step from one column's to the next."""
     first = label & -(PANEL_BYTES // itemsize)
     return panel_at(table, first, dtype) + (label - first), lanes_for(
@@ -46,14 +46,16 @@ def weights_of(table: Table, label: int, dtype: type, itemsize: int) -> tuple[Po
     )
 
 
-def empty_panels(score: Address, dtype: type, n_scores: int, n_columns: int) -> Table:
+def empty_panels(score: Address, dtype: type, n_scores: int, n_columns: int) -> PackedTable:
     size = sum(last_panel(n_scores, np.dtype(dtype).itemsize)) * (n_columns + 1)
     numbers = aligned_zeros(size, dtype)
-    return Table(score=score, numbers=numbers, width=n_columns + 1, n_scores=n_scores)
+    return PackedTable(score=score, numbers=numbers, width=n_columns + 1, n_scores=n_scores)
 
 
 @entry
-def pack(weights: Doubles, first: int, n: int, spare: Doubles, quick: Table, exact: Table) -> int:
+def pack(
+    weights: Doubles, first: int, n: int, spare: Doubles, quick: PackedTable, exact: PackedTable
+) -> int:
     """Write weights (classes, n) into n columns of both tables. Return whether all are finite.
 
     Probabilities depend only on differences between classes, so the float32 table holds each
@@ -91,7 +93,7 @@ def pack(weights: Doubles, first: int, n: int, spare: Doubles, quick: Table, exa
     return int(finite)
 
 
-def class_by_class(exact: Table) -> Table:
+def class_by_class(exact: PackedTable) -> PackedTable:
     """A copy of a float64 table, with each class's weights in one row."""
     first, lanes = last_panel(exact.n_scores, 8)
     full, last = np.split(exact.numbers, [first * exact.width])

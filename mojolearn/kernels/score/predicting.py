@@ -9,7 +9,7 @@ from mojolearn.kernels.read.tiles import REFUSED, Source, Tile
 from mojolearn.kernels.read.value_tests import is_finite
 from mojolearn.kernels.score.linear import FLOAT32_ERROR
 from mojolearn.kernels.score.product import PRODUCT_ERROR
-from mojolearn.kernels.score.scores import NO_TABLE, Scores, Table, score_stride, scores_of
+from mojolearn.kernels.score.scores import NO_TABLE, PackedTable, Scores, score_stride, scores_of
 from mojolearn.kernels.simd.arithmetic import LOG_OF_ZERO, SHORT_EXP_SERIES, exp
 from mojolearn.kernels.simd.lanes import bits, count_bits, load, select, splat, store
 from mojolearn.kernels.simd.pointers import Bytes, Doubles, call
@@ -23,8 +23,8 @@ class Scorer(NamedTuple):
     classes share, kept apart so that it cannot swamp their differences.
     """
 
-    quick: Table  # float32, centred across classes
-    exact: Table  # float64
+    quick: PackedTable  # float32, centred across classes
+    exact: PackedTable  # float64
     bias: Doubles
     n_classes: int
     rescore: Address = 0  # a stage that corrects ranked scores
@@ -38,7 +38,9 @@ class Plan(NamedTuple):
     allowed_error: float  # in a probability; 0 sends every row to float64
     allowed_shift: float  # in the log of a probability that is not 0
     carries: int  # whether the sums of earlier groups of columns are added
-    contenders: Table = NO_TABLE  # scores a doubtful row's likeliest classes, and not them all
+    contenders: PackedTable = (
+        NO_TABLE  # scores a doubtful row's likeliest classes, and not them all
+    )
     multiply: Address = 0  # a product that makes the first pass, in place of reading terms
     load: Address = 0  # its loader
 

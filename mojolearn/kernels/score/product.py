@@ -13,7 +13,7 @@ from numba.core.registry import cpu_target
 from mojolearn.kernels.compiler import Address, Stage, inlined, stage
 from mojolearn.kernels.read.tiles import REFUSED, Source, Tile
 from mojolearn.kernels.score.panels import weights_of
-from mojolearn.kernels.score.scores import Table
+from mojolearn.kernels.score.scores import PackedTable
 from mojolearn.kernels.simd.lanes import Vector, convert, fma, load, splat, store
 from mojolearn.kernels.simd.pointers import Bytes, Doubles, Pointer, call, prefetch, view
 
@@ -68,7 +68,12 @@ def product_scorer(dtype: type, n_last: int, rows: int) -> Stage:
     run = PRODUCT_RUN if dtype is np.float32 else 3 * PRODUCT_RUN  # float64 has no bound to keep
 
     def score_product(
-        table: Table, loader: Address, source: Source, tile: Tile, totals: Doubles, stride: int
+        table: PackedTable,
+        loader: Address,
+        source: Source,
+        tile: Tile,
+        totals: Doubles,
+        stride: int,
     ) -> int:
         """Score `rows` rows from tile.rows[0]. Return 0 or REFUSED."""
         reader, row, zero = source.reader, tile.rows[0], splat(dtype(0), lanes)

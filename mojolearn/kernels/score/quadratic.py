@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mojolearn.kernels.compiler import Stage, inlined, stage
 from mojolearn.kernels.read.tiles import Tile, upcoming_input
-from mojolearn.kernels.score.scores import Scores, Table, scores_of
+from mojolearn.kernels.score.scores import PackedTable, Scores, scores_of
 from mojolearn.kernels.scratch import aligned_zeros
 from mojolearn.kernels.simd.lanes import Vector, fma, load, select, splat, sum_lanes
 from mojolearn.kernels.simd.pointers import Doubles, prefetch, view
@@ -17,7 +17,7 @@ from mojolearn.kernels.simd.pointers import Doubles, prefetch, view
 FAR = 1e7  # a float64 sum this large can be off by 1e-7, which a float32 probability shows
 
 
-def curve_table(*parts: NDArray[np.float64]) -> Table:
+def curve_table(*parts: NDArray[np.float64]) -> PackedTable:
     """Each class's means, its scales and, with gaps, its heights, padded to whole vectors."""
     n_classes, n_features = parts[0].shape
     width = n_features + 7 & -8
@@ -25,7 +25,7 @@ def curve_table(*parts: NDArray[np.float64]) -> Table:
     for i, part in enumerate(parts):
         curves[:, i, :n_features] = part
     score = quadratic_scorer(len(parts) == 3)
-    return Table(score=score, numbers=curves.ravel(), width=width, n_scores=n_classes)
+    return PackedTable(score=score, numbers=curves.ravel(), width=width, n_scores=n_classes)
 
 
 @inlined
@@ -46,7 +46,9 @@ def quadratic_scorer(has_gaps: bool) -> Stage:
     """-sum(((x - mean) * scale) ** 2), four rows at once."""
     add, n_parts = (_add_if_present, 3) if has_gaps else (_add_square, 2)
 
-    def score_quadratic(table: Table, tile: Tile, scores: Scores, count: int, stride: int) -> int:
+    def score_quadratic(
+        table: PackedTable, tile: Tile, scores: Scores, count: int, stride: int
+    ) -> int:
         width = table.width
         upcoming, pace = upcoming_input(tile, count * table.n_scores * width // 32)
         for r in range(0, count, 4):  # rows are never picked: there is no quicker first pass
@@ -83,7 +85,7 @@ def far_row_scorer(has_gaps: bool = False) -> Stage:
     """
 
     def score_far_rows(
-        table: Table, tile: Tile, scores: Scores, count: int, stride: int, bias: Doubles
+        table: PackedTable, tile: Tile, scores: Scores, count: int, stride: int, bias: Doubles
     ) -> int:
         for r in range(count):
             if scores.best[r] > -FAR:
@@ -104,7 +106,9 @@ def far_row_scorer(has_gaps: bool = False) -> Stage:
 
 
 @inlined
-def _extra_distance(table: Table, row: Doubles, label: int, leader: int, has_gaps: bool) -> Vector:
+def _extra_distance(
+    table: PackedTable, row: Doubles, label: int, leader: int, has_gaps: bool
+) -> Vector:
     """The sum of z**2 - leader's z**2, each factored as a difference times a sum."""
     width, total, n_parts = table.width, splat(0.0, 8), 3 if has_gaps else 2
     own = view(table.numbers, np.float64) + n_parts * label * width
