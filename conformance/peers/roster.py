@@ -74,7 +74,9 @@ def roster(home: Path) -> dict[str, Peer]:
     ours = _module("mojolearn", "mojolearn-nb", "float32")
     return {
         "mojolearn-nb": Peer([*ours, "--in-process", "--hashes", SUITE / "hashes.json"]),
-        "scikit-learn": Peer(_module("sklearn.naive_bayes", "scikit-learn", "float64")),
+        "scikit-learn": Peer(
+            [*_module("sklearn.naive_bayes", "scikit-learn", "float64"), "--quick"]
+        ),
         "onnx": Peer(
             [*_module("conformance.peers.onnx", "ONNX Runtime", "float32"), "--quick"],
             [_package("onnxruntime"), _package("skl2onnx")],
