@@ -7,8 +7,10 @@ from conformance.report.formatting import number
 from conformance.report.wording import count
 from conformance.scoreboard.entrants import Entrant, Tests
 from conformance.scoreboard.findings import (
+    ADDITION,
     CONVENTION,
     INCONCLUSIVE,
+    INTERFACE,
     KINDS,
     UNSORTED,
     UNSUPPORTED,
@@ -102,13 +104,15 @@ def standing(entrant: Entrant, model: str) -> Link | None:
 
 
 def caveat(entrant: Entrant) -> Link | None:
-    """The one thing to know: the worst wrong maths, else a convention, else the worst hard case."""
+    """The one thing to know: wrong maths, else a convention, else a hard case, else the rest."""
     for finding in entrant.findings:
         if finding.kind in (WRONG, UNSORTED, CONVENTION):
             return _to(finding, finding.summary, "plain")
     if hard := [finding for finding in entrant.findings if finding.effects]:
         worst = max(hard, key=lambda finding: finding.worst)
-        return _to(worst, f"On hard input only: {worst.summary}", "plain")
+        return _to(worst, f"Beyond ordinary data: {worst.summary}", "plain")
+    if others := [f for f in entrant.findings if f.kind in (INTERFACE, ADDITION)]:
+        return _to(others[0], f"{count(len(others), 'departure')} beyond the maths.", "plain")
     return None
 
 
