@@ -1,5 +1,6 @@
 """Many JSON results -> one page that compares their implementations, in HTML and Markdown."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -27,6 +28,16 @@ def write(results: Iterable[Path], page: Path) -> list[Path]:
     return list(texts)
 
 
+def _markdown_prose(text: str) -> str:
+    """A reason, whose only markup is code. The spaces around a code span are kept."""
+    return "".join(
+        formatting.markdown_code(part)
+        if i % 2
+        else re.sub(r"\S(.*\S)?", lambda words: formatting.markdown_text(words[0]), part)
+        for i, part in enumerate(re.split("`(.+?)`", " ".join(text.split())))
+    )
+
+
 def _template(name: str) -> jinja2.Template:
     packages = __name__, "conformance.report"  # the report lends its style sheet
     environment = jinja2.Environment(
@@ -37,5 +48,5 @@ def _template(name: str) -> jinja2.Template:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(formatting.FILTERS)
+    environment.filters.update(formatting.FILTERS, prose=_markdown_prose)
     return environment.get_template(name)

@@ -92,7 +92,7 @@ class Finding:
 
     @property
     def summary(self) -> str:
-        return re.split(r"(?<=\.) (?=[A-Z])", self.text)[0]
+        return re.split(r"(?<=\.) (?=[A-Z])", self.text)[0].replace("`", "")
 
     @property
     def worst(self) -> Effect:

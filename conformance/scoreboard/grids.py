@@ -91,6 +91,8 @@ def standing(entrant: Entrant, model: str) -> Link | None:
         if not (wrong := entrant.wrong(model)):
             return Link(f"{WRONG.mark} wrong", WRONG.name, entrant.anchor, extent)
         effect, finding = wrong[0]
+        if len(wrong) > 1:  # the worst effect is not that of every case
+            extent = f"{len(wrong)} causes, in {tests.departed:,} of {tests.measured:,}"
         if effect.is_slight:
             return _to(finding, effect.text, "slight", extent)
         return _to(finding, f"{WRONG.mark} {effect.text}", detail=extent)
