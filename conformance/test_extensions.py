@@ -96,7 +96,10 @@ def test_dask_equals_one_fit(subject, model, layout):
     for method in ("predict", "predict_proba"):
         result = getattr(on_dask, method)(fitted, lazy)
         assert isinstance(result, array.Array)
-        np.testing.assert_array_equal(result.compute(), getattr(fitted, method)(X), strict=True)
+        # Only identical mode promises the same bits for other batches of rows than these.
+        blocks = [layout(rows) for rows in np.split(X, np.cumsum(chunks)[:-1]) if len(rows)]
+        expected = np.concatenate([getattr(fitted, method)(block) for block in blocks])
+        np.testing.assert_array_equal(result.compute(), expected, strict=True)
 
 
 @pytest.mark.needs("explain")
