@@ -16,6 +16,7 @@ from mojolearn.inputs.matrix import Data, as_matrix
 from mojolearn.inputs.sparse import Sparse, without_duplicates
 from mojolearn.inputs.table import EVERY_ROW, Distinct, Table, as_floats, distinct_objects
 
+MOST_COLUMNS = 2**20  # of a sparse X; each is read in full, with its zeros
 TEXT = nw.String, nw.Categorical, nw.Enum
 POLARS_TEXT = {"String", "Categorical", "Enum"}
 POLARS_NUMBERS = {"Float32", "Float64", *(f"{u}Int{n}" for u in ("", "U") for n in (8, 16, 32, 64))}
@@ -23,6 +24,8 @@ POLARS_NUMBERS = {"Float32", "Float64", *(f"{u}Int{n}" for u in ("", "U") for n 
 
 def as_table(X: Data) -> Table:
     if sparse.issparse(X):
+        if X.shape[-1] > MOST_COLUMNS:
+            raise ValueError(f"X has {X.shape[-1]:,} columns, and the limit is {MOST_COLUMNS:,}.")
         return SparseTable(without_duplicates(as_matrix(X)).tocsc())
     table = _frame(X)
     if table is None:
