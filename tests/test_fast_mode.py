@@ -141,6 +141,13 @@ def test_sparse_rows_are_read_as_they_lie(name, form, width):
     require_right(getattr(mojolearn, name)(alpha=30).fit(form(X), y), X, y, X[:2], form(X[:2]))
 
 
+@pytest.mark.parametrize("width", [3, 70_000])
+def test_duplicates_of_opposite_signs_cancel_exactly(width):
+    model = mojolearn.MultinomialNB().fit(sparse.eye_array(2, width), [0, 1])
+    X = sparse.csr_array(([1e17, 1.0, -1e17], [1, 0, 1], [0, 3]), (1, width))
+    np.testing.assert_allclose(model.predict_proba(X), [[2 / 3, 1 / 3]], 1e-6)
+
+
 def test_columns_that_share_a_slot_are_not_taken_for_duplicates():
     X = sparse.csr_array(([1.0, 2.0, 3.0], [2**15 + 5, 5, 2**16 + 5], [0, 3]), (1, 2**17))
     assert mojolearn.BernoulliNB().fit(X, [0]).feature_count_.sum() == 3

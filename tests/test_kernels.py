@@ -105,6 +105,7 @@ def test_sparse_transform_is_the_dense_one_without_its_zeros(form, dtype, thresh
     found, expected = model.transform(given), sparse.csr_array(model.transform(X * 2))
     assert sparse.isspmatrix(found) == sparse.isspmatrix(given)
     assert not np.shares_memory(found.indptr, given.indptr)
+    found.sort_indices()
     for array in ("indptr", "indices", "data"):
         np.testing.assert_array_equal(getattr(found, array), getattr(expected, array))
 

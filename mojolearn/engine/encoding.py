@@ -120,7 +120,8 @@ class Encoding:
             n_columns=X.shape[1],
             tile_rows=min(n_rows, TILE_ROWS),
             tile_size=TILE_TERMS + longest + PADDING,
-            sort=0 if order is Order.ANY else sorter(order is Order.ASCENDING),
+            sort=sorter(order is not Order.ANY_IF_DISTINCT),
+            takes_duplicates=int(order is Order.ANY),
         )
 
     def kernel_arguments(self, dtype: np.dtype[Any]) -> tuple[type, Accepts, RowFormat]:

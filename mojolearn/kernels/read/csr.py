@@ -77,7 +77,7 @@ def _copy(
     """
     threshold = view(source.reader.threshold, row.values)[0]
     columns, values = tile.columns + start, tile.values + start
-    flaws = descents = zeros = 0
+    flaws = descents = zeros = negatives = 0
     for k in range(0, row.n, 8):
         prefetch(row.indices + (row.ahead + k))
         prefetch(row.values + (row.ahead + k))
@@ -87,10 +87,12 @@ def _copy(
         flaws |= ~bits(in_range & accepts(stored)) & inside
         descents |= ~bits(_eight(row.indices, k + 1, row) > indices) & inside >> 1
         zeros |= (bits(stored == threshold) if keeps_values else ~bits(above)) & inside
+        negatives |= bits(stored < 0) & inside
         store(columns + k, convert(indices, np.uint32))
         store(values + k, convert(stored, values) if keeps_values else convert(above, values))
     sound = not flaws & 0xFF
-    if sound and descents and source.reader.sort:
+    # Duplicates of opposite signs must be summed first, or they would cancel only roughly.
+    if sound and descents and (negatives or not source.reader.takes_duplicates):
         sound = (
             call(source.reader.sort, (columns, values, row.n, source.reader.n_columns, tile.spare))
             != 0

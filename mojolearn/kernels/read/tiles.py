@@ -33,6 +33,7 @@ class Reader(NamedTuple):
     row_stride: int = 0  # dense only, in bytes
     column_stride: int = 0
     sort: Address = 0  # sparse only: what is done to a row whose columns do not ascend
+    takes_duplicates: int = 0  # whether such a row is left as it lies, if it has no negative value
 
 
 class Source(NamedTuple):
