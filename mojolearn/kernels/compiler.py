@@ -16,7 +16,6 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numba
 from numba import types
 from numba.core.caching import FunctionCache
-from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.errors import NumbaError
 from numba.core.registry import cpu_target
@@ -33,19 +32,10 @@ OPTIONS = {"error_model": "numpy", "_nrt": False}
 compiled: dict[str, Any] = {}
 
 
-class _InliningOnly(Compiler):
-    """Makes no machine code of a function's own, which would be a fifth of all compiling."""
-
-    def __init__(self, *arguments: object) -> None:
-        super().__init__(*arguments)
-        # Numba uses the executable only as a key, and any new built-in method will do for that.
-        self.state.targetctx = self.state.targetctx.subtarget(get_executable=lambda *_: [].clear)
-
-
 def inlined(function: Function) -> Function:
     """Mark a small function that kernels inline. It stays callable from Python."""
-    options = {"forceinline": True, "no_cfunc_wrapper": True, "pipeline_class": _InliningOnly}
-    return cast(Function, register_jitable(**options, **OPTIONS)(function))
+    mark = register_jitable(forceinline=True, no_cfunc_wrapper=True, **OPTIONS)
+    return cast(Function, mark(function))
 
 
 def entry(function: Function) -> Function:
