@@ -165,8 +165,12 @@ class Contest:
         np.testing.assert_allclose(ours.predict_proba(X), expected.predict_proba(X), atol=1e-4)
 
     def _check(self, method: str, ours: Any, theirs: Any, X: Any, *rest: Any) -> None:
+        if method == "score":  # labels may differ at ties, which `predict` allows for
+            labels = self.ours.predict(X)
+            self._check("predict", labels, self.theirs.predict(X), X)
+            return np.testing.assert_allclose(ours, np.mean(labels == np.asarray(rest[0])))
         if self.name == "GaussianNB":
-            theirs = getattr(self.yardstick, method)(X.astype(np.float64), *rest)
+            theirs = getattr(self.yardstick, method)(X.astype(np.float64))
         if method == "predict":
             (rows,) = np.nonzero(ours != theirs)
             if len(rows):  # allowed only for a tie within the promised accuracy

@@ -132,6 +132,12 @@ def test_close_calls_among_many_classes_are_settled(layout, n_classes):
     np.testing.assert_allclose(model.predict_proba(layout(queries)), expected, 0, 1e-5)
 
 
+def test_tie_among_many_classes_goes_to_the_first():
+    X, y = counts(200, 30, 20)
+    model = mojolearn.MultinomialNB().fit(np.vstack([X, X]), np.append(y, y + 20))
+    assert model.predict(X).max() < 20
+
+
 @pytest.mark.parametrize("form", [shuffled, halved])
 @pytest.mark.parametrize("name", ["BernoulliNB", "MultinomialNB"])
 @pytest.mark.parametrize("width", [60, 70_000])  # full tables, and those of the query's columns

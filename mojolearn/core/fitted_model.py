@@ -108,7 +108,7 @@ class FittedModel:
         """derive(self), kept until the statistics change."""
         value: Derived | None = self._derived.get(name)
         if value is None:
-            with self.held():
+            with self._readers:
                 value = self._derived[name] = derive(self)
         return value
 

@@ -1,5 +1,6 @@
 """P(c): given, learned from the weight of each class, or uniform."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,8 +28,11 @@ class Prior:
         return shares / row_sums(shares).item() if self.given is None else self.given
 
     def logs(self, class_count: FloatArray) -> FloatArray:
-        shares = self._shares(class_count)
-        return log(shares) - log(row_sums(shares)[0]) if self.given is None else log(self.given)
+        if self.given is not None:
+            return log(self.given)
+        shares = self._shares(class_count).tolist()
+        logs = log([*shares, math.fsum(shares)])  # in one call: a live filter asks for each message
+        return logs[:-1] - float(logs[-1])
 
     def scores(self, class_count: FloatArray) -> FloatArray:
         """What it adds to each class's score. Minus infinity makes a class impossible."""

@@ -48,6 +48,8 @@ class Multinomial(WordDistribution):
         log_total = log(totals + all_alphas)
 
         def log_share(columns: Columns, classes: Columns = ALL) -> FloatArray:
-            return log(counts(columns, classes) + self.alpha_of(columns)) - log_total[classes]
+            logs = log(counts(columns, classes) + self.alpha_of(columns))
+            logs -= log_total[classes]
+            return logs
 
         return log_share

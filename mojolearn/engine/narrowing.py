@@ -42,9 +42,11 @@ def columns_in(X: Matrix) -> IntArray:
 
 def sorted_distinct(integers: IntArray) -> IntArray:
     """As `np.unique`, which takes several times as long."""
+    if len(integers) <= 48:
+        return np.array(sorted(set(integers.tolist())), integers.dtype)
     ordered, is_first = integers.copy(), np.empty(len(integers), bool)
     ordered.sort()
-    is_first[:1] = True
+    is_first[0] = True
     np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:])
     return ordered[is_first]
 

@@ -66,7 +66,7 @@ class Counts(Statistics):
         """
         if self._totals is None:
             self._totals = long_row_sums(self.feature_count)
-        return self._totals[:, :1].copy()
+        return self._totals[:, :1]
 
     def used_columns(self) -> IntArray | None:
         """The columns with a count, if they are few among many, as those of hashed words are."""

@@ -31,7 +31,7 @@ def contender_scorer(has_values: bool) -> Stage:
         spare = min(allowed_error / shift, 1.0) / 2
         # The classes below this score could not use up the other half if they all lay just there.
         negligible = best - shift + scalar_log(spare / n_classes)
-        offset = np.nan
+        winners = np.nan
         for c in range(n_classes):
             score = values[8 * c] + bias[c]
             if score < negligible or c == winner:
@@ -40,11 +40,11 @@ def contender_scorer(has_values: bool) -> Stage:
             if odds < spare / 4:
                 spare -= odds
                 continue
-            if np.isnan(offset):  # float32 scores are centred, and float64 scores are not
-                offset = values[8 * winner] - _exact_score(
-                    by_class + winner * width, tile, r, has_values
-                )
-            values[8 * c] = _exact_score(by_class + c * width, tile, r, has_values) + offset
+            if np.isnan(winners):
+                winners = _exact_score(by_class + winner * width, tile, r, has_values)
+            # Only float32 scores are centred, so only a difference carries over.
+            gap = _exact_score(by_class + c * width, tile, r, has_values) - winners
+            values[8 * c] = values[8 * winner] + gap
         return 0
 
     return score_contenders
