@@ -12,7 +12,7 @@ import numpy as np
 from mojolearn.engine.encoding import Encoding, is_readable_type
 from mojolearn.engine.formulas import Linear
 from mojolearn.engine.prediction import Predictor
-from mojolearn.engine.tables import empty_scorer, refill
+from mojolearn.engine.tables import empty_row_scores, empty_scorer, refill
 from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
 from mojolearn.inputs.matrix import Matrix
 from mojolearn.inputs.sparse import checked_csr
@@ -62,6 +62,7 @@ class NarrowPredictor:
 
     def __init__(self, encoding: Encoding, mode: str) -> None:
         self.encoding, self.mode, self.width = encoding, mode, 0
+        self.formula: Linear | None = None
 
     def cost(self, X: Matrix, formula: Linear) -> float:
         """What a call would cost, as a share of packing the full tables."""
@@ -82,5 +83,8 @@ class NarrowPredictor:
             width = max(2 * len(columns), 256)
             scorer = empty_scorer(len(bias), width, self.encoding.row_format)
             self.predictor, self.width = Predictor(self.encoding, scorer, self.mode), width
-        refill(self.predictor.scorer, formula, bias, columns)
+        if formula is not self.formula:  # with absent weights, this costs by the vocabulary
+            self.empty_row, self.formula = empty_row_scores(formula, bias), formula
+        self.predictor.scorer.bias[:] = self.empty_row
+        refill(self.predictor.scorer, formula, columns)
         return self.predictor.run(narrowed(X, columns, self.width), result)[0]

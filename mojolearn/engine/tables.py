@@ -44,20 +44,23 @@ def scorer_for(formula: Formula, row_format: RowFormat, bias: FloatArray) -> Sco
         return np.zeros((len(bias), 1)) if absent is None else row_sums(absent)
 
     all_absent = sum_over_slices(fill, formula.shape)
-    if formula.absent_weights and distinct is not None:  # so that `refill` gives the same bits
+    if formula.absent_weights and distinct is not None:  # for the bits of `empty_row_scores`
         all_absent = sum_over_columns(formula.absent_weights, formula.shape, distinct)
     scorer.bias[:] = bias + all_absent.ravel()
     return scorer
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def refill(scorer: Scorer, formula: Linear, bias: FloatArray, columns: IntArray) -> None:
+def refill(scorer: Scorer, formula: Linear, columns: IntArray) -> None:
     """Make these columns of the formula the scorer's first ones."""
     _pack(scorer, formula, columns, 0)
-    if formula.absent_weights:
-        distinct = formula.distinct_columns()
-        bias = bias + sum_over_columns(formula.absent_weights, formula.shape, distinct).ravel()
-    scorer.bias[:] = bias
+
+
+def empty_row_scores(formula: Linear, bias: FloatArray) -> FloatArray:
+    if not formula.absent_weights:
+        return bias
+    absent = sum_over_columns(formula.absent_weights, formula.shape, formula.distinct_columns())
+    return bias + absent.ravel()
 
 
 def _pack(scorer: Scorer, formula: Linear, columns: Columns, first: int) -> FloatArray | None:

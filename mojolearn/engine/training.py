@@ -149,7 +149,10 @@ def _counter_for(sums: Sums, encoding: Encoding) -> Address:
 
 
 def _has_few_zeros(X: Matrix) -> bool:
-    return type(X) is np.ndarray and is_readable_type(X.dtype) and share_above(X, 0) > 0.1
+    if type(X) is not np.ndarray or not is_readable_type(X.dtype):
+        return False
+    # Skipping zeros pays for longer where X is in the cache, and reading it costs little.
+    return share_above(X, 0) > (0.1 if X.size > 1 << 20 else 0.45)
 
 
 def _apart(blank: Summable) -> Summable:
