@@ -13,7 +13,6 @@ from typing import Any, NamedTuple, TypeAlias
 
 import dask
 import dask.array as da
-import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 from dask.delayed import Delayed
@@ -22,7 +21,7 @@ from dask.utils import key_split
 from mojolearn.inputs import labels
 from mojolearn.inputs.matrix import Data
 
-Collection: TypeAlias = da.Array | dd.DataFrame | dd.Series
+Collection: TypeAlias = Any  # a Dask array, DataFrame or Series
 Given: TypeAlias = Any  # y or the weights: a name, a collection, an array, a number or None
 
 SHUFFLES = re.compile("(disk|task|simple|p2p)shuffle|hashjoinp2p")  # in the names of tasks
@@ -65,7 +64,7 @@ def sizes(X: Collection) -> tuple[float, ...]:
 
 
 def _is_frame(collection: Collection) -> bool:
-    return isinstance(collection, dd.DataFrame | dd.Series)
+    return bool(dask.is_dask_collection(collection) and hasattr(collection, "divisions"))
 
 
 def _is_name(column: Given, what: str, X: Collection) -> bool:
@@ -147,10 +146,12 @@ def _as_tuple(*parts: Data) -> tuple[Data, ...]:
     return parts
 
 
-def _read_together(X: Collection, *series: dd.Series) -> list[list[Delayed]]:
+def _read_together(X: Collection, *series: Collection) -> list[list[Delayed]]:
     """The partitions of each, from one graph that reads only the columns that they need."""
     if not _is_frame(X):
         return [partitions(X)]
+    import dask.dataframe as dd  # it takes memory that a worker on arrays need not spend
+
     options = {"meta": X._meta, "enforce_metadata": False, "align_dataframes": False}
     whole = dd.map_partitions(_as_tuple, X, *series, **options)
     narrowed = whole.simplify()
