@@ -228,7 +228,7 @@ def test_distributions_stay_between_batches():
 
 @pytest.mark.parametrize("series", [pd.Series, pl.Series, pd.Categorical])
 def test_long_text_labels(kind, series):
-    X, y = orders(1500)
+    X, y = orders(12_000)
     labels = np.array(["c", "a", "b"], object)[y]
     assert_alike(kind().fit(X, series(labels.tolist())), kind().fit(X, labels), X)
     labels[1234] = None

@@ -245,7 +245,7 @@ class PolarsTable(NarwhalsTable):
 
 def distinct_text(y: object) -> Distinct | None:
     """A long Series of text with none missing, told apart without an object for each row."""
-    if not hasattr(y, "to_numpy") or len(y) < 1000:  # type: ignore[arg-type]
+    if not hasattr(y, "to_numpy") or len(y) < 10_000:  # type: ignore[arg-type]
         return None
     series = nw.from_native(y, series_only=True, pass_through=True)
     if not isinstance(series, nw.Series) or series.dtype not in TEXT:
