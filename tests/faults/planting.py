@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils.metaestimators import available_if
 
 FAULTS = {}
 VARIABLE = "PLANTED_FAULT"  # so that a child process plants the same one
@@ -65,6 +66,7 @@ class Wrapped:
         with self.training():
             return super().fit(*self.training_data(X, y, sample_weight))
 
+    @available_if(lambda self: hasattr(super(), "partial_fit"))  # not WeightedNB
     def partial_fit(self, X, y, classes=None, sample_weight=None):
         X, y, sample_weight = self.batch(X, y, sample_weight)
         with self.training():
