@@ -58,6 +58,11 @@ class Session:
             self.selection.in_scope, self.selection.n_asked, self.selection.n_selected = counts
             self.runner.tally.absorb(tally)
 
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        """A file whose tests were never seen must not leave a verdict of "passed"."""
+        if report.failed:
+            self.runner.tally.notes.add("A test file could not be collected: see pytest's errors.")
+
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         tally, selection, chosen = self.runner.tally, self.selection, self.config.option
         if hasattr(self.config, "workeroutput"):

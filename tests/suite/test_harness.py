@@ -198,3 +198,11 @@ def test_vectors_can_be_replayed_from_the_json_alone(tmp_path):
         labels = zip(model.predict(queries), vector["allowed_labels"], strict=True)
         assert all(label in allowed for label, allowed in labels)
         assert find_case(vector["id"]).model == vector["estimator"]
+
+
+def test_a_file_that_cannot_be_collected_spoils_the_verdict(judge, tmp_path):
+    (tmp_path / "test_broken.py").write_text("import no_such_library")
+    options = ("test_broken.py", "--continue-on-collection-errors", "-k", "MultinomialNB-4x9x2")
+    judged = judge(module_with(), *options, status=1)
+    assert "could not be collected" in " ".join(judged.result["notes"])
+    assert "PASSED" not in judged.output
