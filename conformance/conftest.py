@@ -5,6 +5,8 @@ from conformance.plugin import options
 from conformance.plugin.session import Session
 from conformance.plugin.terminal import QuietTerminal
 
+collect_ignore = ["peers"]  # --doctest-modules would import them, and they need their libraries
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     options.add_options(parser)
