@@ -1,6 +1,5 @@
 """A filter in service: what its calls cost, what it stores, and how it starts."""
 
-import linecache
 import pickle
 import platform
 import sys
@@ -20,6 +19,7 @@ from benchmarks import data
 from benchmarks.timing import peak_bytes
 from conformance.judging.bits import snapshot
 from tests.conftest import ROOT
+from tests.interrupts import is_on_a_with
 from tests.test_docs import examples
 
 WORD_MODELS = {
@@ -99,7 +99,7 @@ def test_interrupt_at_any_line_of_forget_leaves_the_old_model_or_the_new():
         def interrupt(frame, event, argument, lines=lines):
             if "mojolearn" not in frame.f_code.co_filename:
                 return None
-            if event == "line" and "with " not in line_of(frame) and next(lines, None) is None:
+            if event == "line" and not is_on_a_with(frame) and next(lines, None) is None:
                 raise KeyboardInterrupt
             return interrupt
 
@@ -113,11 +113,6 @@ def test_interrupt_at_any_line_of_forget_leaves_the_old_model_or_the_new():
         finally:
             sys.settrace(tracer)
     assert set(outcomes) == {0, 1}
-
-
-def line_of(frame):
-    """A tracer can stop between the end of a `with` block and its exit, and a signal cannot."""
-    return linecache.getline(frame.f_code.co_filename, frame.f_lineno)
 
 
 def test_errors_point_to_forget_and_merge():

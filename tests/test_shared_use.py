@@ -16,6 +16,7 @@ import mojolearn
 from conformance.judging.bits import snapshot
 from conformance.matrix.datasets import sample
 from mojolearn.kernels import threads
+from tests.interrupts import is_on_a_with
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork or signals")
 
@@ -260,7 +261,7 @@ def test_interrupt_at_any_line_leaves_the_old_model_or_the_new(kind, layout):
         model.predict(X)
 
         def interrupt(frame, event, argument, lines=lines):
-            if next(lines, None) is None:
+            if not is_on_a_with(frame) and next(lines, None) is None:
                 raise KeyboardInterrupt
             return interrupt if frame.f_code.co_filename.startswith(package) else None
 
