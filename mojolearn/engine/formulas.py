@@ -69,7 +69,8 @@ def sum_over_slices(work: Callable[[slice], FloatArray], shape: tuple[int, ...])
 
     queues = [[i] for i in range(results.shape[1])]
     threads.run(run, queues, threads.threads_for(8 * n_classes * width))
-    return row_sums(results)
+    # Multinomial tables sum only zeros, and a warmed-up service must not compile a kernel for that.
+    return row_sums(results) if results.any() else np.zeros((n_classes, 1))
 
 
 def sum_over_columns(
