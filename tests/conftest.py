@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import textwrap
+import threading
 from pathlib import Path
 
 import pytest
@@ -58,3 +59,9 @@ def python(tmp_path):
         return done.stdout + (done.stderr if status else "")
 
     return run
+
+
+@pytest.fixture
+def own_training_lock(monkeypatch):
+    """A tracer can raise where no signal can, and leave the lock held for every later test."""
+    monkeypatch.setattr("mojolearn.core.fitted_model._in_place", threading.RLock())

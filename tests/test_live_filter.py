@@ -88,6 +88,7 @@ def test_light_row_outlives_a_heavy_one_in_bernoulli():
     assert model.forget([[1, 1]], [0], [1e17]).feature_count_.tolist() == [[0.3, 0]]
 
 
+@pytest.mark.usefixtures("own_training_lock")
 def test_interrupt_at_any_line_of_forget_leaves_the_old_model_or_the_new():
     X, y = data.words(9, 5000, 2, length=9)
     fit = mojolearn.MultinomialNB().fit

@@ -251,11 +251,15 @@ def test_ctrl_c_stops_calls_that_would_take_many_minutes(python):
 
 
 @pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+@pytest.mark.usefixtures("own_training_lock")
 def test_interrupt_at_any_line_leaves_the_old_model_or_the_new(kind, layout):
     X, y = sample(kind.__name__, 9, 60)
     batch = layout(X[:1]), y[:1]
     old, new = snapshot(kind().fit(X, y), X), snapshot(kind().fit(X, y).partial_fit(*batch), X)
     outcomes, package = [], str(Path(mojolearn.__file__).parent)
+    warm = kind().fit(X, y)
+    warm.predict(X)
+    warm.partial_fit(*batch)  # loads its kernels, so that the tracer never stops inside Numba
     for stop_at in range(10_000):
         model, lines = kind().fit(X, y), iter(range(stop_at))
         model.predict(X)
