@@ -12,7 +12,7 @@ MOST_CATEGORIES = 2**26
 
 
 def require(condition: Any, message: str) -> None:
-    if not np.all(condition):
+    if not np.asarray(condition).all():
         raise ValueError(message)
 
 

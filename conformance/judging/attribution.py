@@ -7,7 +7,7 @@ is wrong only when sparse, or only in batches, breaks the clause on sparse input
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 import numpy as np
 from sklearn import config_context, naive_bayes
@@ -267,7 +267,10 @@ def _rank(
     for _, observed, found in runs:
         proba = observed.get("predict_proba")
         if isinstance(proba, np.ndarray) and found["predict_proba"].outcome == "passed":
-            ranking = compare_ranking(proba, expected.labels, expected.ranking, expected.classes)
+            rank = partial(
+                compare_ranking, proba, expected.labels, expected.ranking, expected.classes
+            )
+            ranking = expected.once("ranking", [proba], rank)
             if subject.mode == "fast" or subject.precision == proba.dtype.name == "float64":
                 checks.append(Check((RANKING,), ranking, (FULL,), RANKING))
             measured.append(ranking if checks else ranking._replace(outcome="passed", ratio=0.0))

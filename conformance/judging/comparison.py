@@ -1,6 +1,7 @@
 """Measure each observed quantity against what is expected of it."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -93,32 +94,39 @@ def compare(
     """
     measurements = []
     for name, got in observed.items():
-        value, bound = expected.quantities[name]
-        if yardstick is not None:
-            if name not in yardstick:
-                continue
-            value, bound = yardstick[name].value, bound + yardstick[name].bound
+        if yardstick is not None and name not in yardstick:
+            continue
         if isinstance(got, Problem):
             measurements.append(unmeasured(name, got))
-        elif got.dtype.kind not in "biuf":
-            measurements.append(Measurement(name, "wrong", note=f"it holds {got.dtype} values"))
-        elif got.shape != np.shape(value) and not got.size == np.size(value) == 1:
-            note = f"it has shape {got.shape}, expected {np.shape(value)}"
-            measurements.append(Measurement(name, "wrong", note=note))
-        elif name == "predict":
-            measurements.append(_compare_labels(got, value, expected))
-        else:
-            measurements.append(_measure(name, got, Bounded(value, bound), expected))
+            continue
+        theirs = None if yardstick is None else yardstick[name]
+        arrays = [got] if theirs is None else [got, theirs.value]
+        judge = partial(_compare_one, name, got, expected, theirs)
+        measurements.append(expected.once(name, arrays, judge))
     return measurements
+
+
+def _compare_one(
+    name: str, got: Array, expected: Expectation, yardstick: Bounded | None
+) -> Measurement:
+    value, bound = expected.quantities[name]
+    if yardstick is not None:
+        value, bound = yardstick.value, bound + yardstick.bound
+    if got.dtype.kind not in "biuf":
+        return Measurement(name, "wrong", note=f"it holds {got.dtype} values")
+    if got.shape != np.shape(value) and not got.size == np.size(value) == 1:
+        note = f"it has shape {got.shape}, expected {np.shape(value)}"
+        return Measurement(name, "wrong", note=note)
+    if name == "predict":
+        return _compare_labels(got, value, expected)
+    return _measure(name, got, Bounded(value, bound), expected)
 
 
 def _measure(name: str, got: Array, wanted: Bounded, expected: Expectation | None) -> Measurement:
     """Without an expectation, no bound is too wide."""
     value, bound = np.asarray(wanted.value), np.asarray(wanted.bound)
-    got, bound = (
-        got.reshape(value.shape),
-        np.broadcast_to(bound, value.shape) if bound.shape != value.shape else bound,
-    )
+    got = got.reshape(value.shape)
+    bound = np.broadcast_to(bound, value.shape) if bound.shape != value.shape else bound
     with np.errstate(all="ignore"):
         error = np.abs(np.subtract(got.ravel(), value.ravel(), dtype=float))
         largest = error.item(i := error.argmax())

@@ -1,6 +1,7 @@
 """What is expected of a fitted model: the reference's values, each with its bound."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,18 +14,27 @@ from conformance.models import MODELS
 # number relative to its size.
 WIDEST_FOR_PROBABILITIES, WIDEST_RELATIVE = 1e-3, 1e-2
 
+Found = TypeVar("Found")
+
 
 class Expectation(NamedTuple):
     model: str
     precision: str
     classes: Array
     quantities: dict[str, Bounded]
-    label_slack: (
-        Array  # (rows, classes): how far below the best a chosen class's probability may be
-    )
+    label_slack: Array  # (rows, classes): how far below the best a chosen class may lie
+    judged: dict[Hashable, Any]  # what was found of the values that it has been compared with
     labels: Array | None = None  # the queries' true classes, as indices
     ranking: Bounded | None = None  # each class's AUC
     ties: float = 0.0  # the share of rows that a narrow bound leaves in doubt
+
+    def once(self, name: str, arrays: list[Array], judge: Callable[[], Found]) -> Found:
+        """judge(), unless these very arrays were judged before, as most batchings' are."""
+        key = name, *((array.dtype, array.shape, array.tobytes()) for array in arrays)
+        if key not in self.judged:
+            self.judged[key] = judge()
+        found: Found = self.judged[key]
+        return found
 
     def widest(self, name: str) -> Any:
         """The widest bound that can still judge this quantity."""
@@ -55,7 +65,7 @@ def expect(bounds: Bounds, queries: Array, labels: Array | None = None) -> Expec
     slack = posterior.capped(bound + bound[np.arange(len(proba)), winners, None])
     quantities["predict"] = Bounded(winners, 0)
     model, precision = type(bounds.model).__name__, bounds.arithmetic.precision
-    expected = Expectation(model, precision, classes, quantities, slack)
+    expected = Expectation(model, precision, classes, quantities, slack, judged={})
     if labels is None:
         return expected
 

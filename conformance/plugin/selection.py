@@ -29,6 +29,9 @@ class Selection:
         self.n_asked = 0  # tests of the profile, or of its quick subset
         self.n_selected = 0  # ... that -k and the like have left
 
+    def pytest_collection(self) -> None:
+        gc.set_threshold(50_000)  # items are made by the ten thousand, and none is garbage
+
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         test = metafunc.definition
         if "subject" not in metafunc.fixturenames or not test.path.is_relative_to(SUITE):
