@@ -1,5 +1,8 @@
 """Ties, scores, and accuracy where float32 alone would not do."""
 
+from functools import cache
+from typing import NamedTuple
+
 import numpy as np
 import pytest
 from hypothesis import example, given, settings
@@ -106,6 +109,43 @@ def test_scores_beyond_float32_still_decide(subject, model):
     np.testing.assert_array_equal(fitted.predict(queries), [1, 0])
 
 
+class Extreme(NamedTuple):
+    """A small data set at extreme scales. All but the model and the seed are powers of ten."""
+
+    model: str
+    seed: int
+    scale: int
+    query_scale: int
+    weight: int
+    weight_spread: int
+    alpha: int
+
+    def scales(self):
+        return (0, 0) if "codes" in MODELS[self.model].traits else (self.scale, self.query_scale)
+
+    def weight_powers(self):
+        return self.weight + np.random.default_rng(self.seed).uniform(-1, 1, 9) * self.weight_spread
+
+    def inputs(self):
+        (X, y), (scale, query_scale) = generate(self.model, 9, 3, 3, self.seed), self.scales()
+        weights = 10.0 ** np.clip(self.weight_powers(), -305, 305)
+        parameters = {"alpha": 10.0**self.alpha} if "counts" in MODELS[self.model].traits else {}
+        return X * 10.0**scale, y, weights, X[:2] * 10.0**query_scale, parameters
+
+    def is_well_inside_float64(self):
+        powers, has_alpha = self.weight_powers(), "counts" in MODELS[self.model].traits
+        span = 2 * np.abs(self.scales()).sum() + abs(powers).max() + abs(self.alpha) * has_alpha
+        is_lopsided = has_alpha and powers.max() - max(self.alpha, powers.min()) > 20
+        return span < 250 and not is_lopsided
+
+
+@cache  # every subject draws the same examples
+def exact_posteriors(drawn):
+    (*data, parameters), (scale, query_scale) = drawn.inputs(), drawn.scales()
+    digits = 150 + 2 * max(0, query_scale, query_scale - scale)
+    return exact.posteriors(MODELS[drawn.model].exact_score, *data, digits, **parameters)
+
+
 powers = st.one_of(st.integers(-12, 12), st.integers(-300, 300))
 
 
@@ -128,24 +168,15 @@ def test_extreme_magnitudes_give_the_right_answer_or_an_error(
     subject, model, seed, scale, query_scale, weight, weight_spread, alpha, is_safe
 ):
     """An error is right only where ACC-4 allows one."""
-    own, (X, y) = MODELS[model], generate(model, 9, 3, 3, seed)
-    scale, query_scale = (0, 0) if "codes" in own.traits else (scale, query_scale)
-    X, queries = X * 10.0**scale, X[:2] * 10.0**query_scale
-    exponents = weight + np.random.default_rng(seed).uniform(-1, 1, 9) * weight_spread
-    weights = 10.0 ** np.clip(exponents, -305, 305)
-    parameters = {"alpha": 10.0**alpha} if "counts" in own.traits else {}
-    span = (
-        2 * (abs(scale) + abs(query_scale)) + abs(exponents).max() + abs(alpha) * bool(parameters)
-    )
-    is_lopsided = bool(parameters) and exponents.max() - max(alpha, exponents.min()) > 20
+    drawn = Extreme(model, seed, scale, query_scale, weight, weight_spread, alpha)
+    own, (X, y, weights, queries, parameters) = MODELS[model], drawn.inputs()
     try:
         proba = subject.make(model, **parameters).fit(X, y, weights).predict_proba(queries)
     except ValueError as error:
-        if is_safe or (span < 250 and not is_lopsided):
+        if is_safe or drawn.is_well_inside_float64():
             pytest.fail(f"an input well inside float64's range was refused: {error}")
         return
-    digits = 150 + 2 * max(0, query_scale, query_scale - scale)
-    joint, truth = exact.posteriors(own.exact_score, X, y, weights, queries, digits, **parameters)
+    joint, truth = exact_posteriors(drawn)
     require_within("the rows' sums", proba.sum(axis=1, dtype=float), np.ones(2), ROW_SUM)
     # ACC-1 exempts a close call between scores so large that float64 cannot resolve it.
     blur = 1e-13 * (abs(joint).min(axis=1) + ("counts" in own.traits) * 1e3 * queries.sum(axis=1))

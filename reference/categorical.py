@@ -66,8 +66,9 @@ class CategoricalNB(DiscreteNaiveBayes):
         codes = checks.codes(X)  # (N, D)
         joint = np.tile(self.class_log_prior_, (len(X), 1))  # (N, C)
         for j, K in enumerate(self.n_categories_):
-            known = codes[:, j] < K  # (N,)
-            joint[known] += self.feature_log_prob_[j].T[codes[known, j].astype(int)]
+            terms = np.zeros((K + 1, len(self.classes_)))  # the last row is for unknown codes
+            terms[:K] = self.feature_log_prob_[j].T
+            joint += terms.take(np.minimum(codes[:, j], K).astype(int), axis=0)
         return joint
 
     def _tidy(self, before: list[Array]) -> None:

@@ -38,7 +38,7 @@ def counts(X: NDArray[Any]) -> Array:
 
 
 def codes(X: NDArray[Any]) -> Array:
-    require(X % 1 == 0, "Category codes in X must be whole numbers.")
+    require(np.floor(X) == X, "Category codes in X must be whole numbers.")
     return counts(X)
 
 
