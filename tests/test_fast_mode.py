@@ -57,6 +57,7 @@ def test_product_starts_at_one_tile_and_covers_every_remainder(monkeypatch, rows
         (rows + 1, 8, 3, True),
         (2 * rows - 1, 33, 4, True),
         (2 * rows, 97, 17, True),
+        *((rows + 3, width, 6, True) for width in (63, 64, 65, 127, 128, 129, 263)),
         (rows, dense_route.WIDEST, 3, True),
         (rows, dense_route.WIDEST + 1, 3, False),
     ]:

@@ -33,6 +33,7 @@ SHAPES = [
     # Either side of the sizes at which a dense product takes over from reading term by term.
     *(f"{rows}x9x2" for rows in (23, 24, 25, 47, 49)),
     *("50x7x3", "50x8x3", "50x31x3", "50x33x6", "50x97x3"),
+    *("50x65x3", "50x129x6"),  # and just past a block of its columns, in float64 and in float32
     "8191x65x2",
     "8195x131x3",
     "300x2100x17",

@@ -32,7 +32,7 @@ from mojolearn.kernels.simd.lanes import (
     store,
     store_transposed,
 )
-from mojolearn.kernels.simd.pointers import Bytes, Doubles, Pointer, view
+from mojolearn.kernels.simd.pointers import Bytes, Doubles, Pointer, prefetch, view
 
 
 class Result(StrEnum):
@@ -157,6 +157,7 @@ def _partial_sums(block: Block, odds_of: Odds, out: Pointer) -> None:
 def _probabilities(block: Block, odds_of: Odds, out: Pointer) -> None:
     total = splat(0.0, 8)
     for c in range(block.n_classes):
+        prefetch(out + 8 * c)
         odds = odds_of(_score(block, c) - block.best)
         store(block.values + 8 * c, odds)
         total += odds

@@ -17,13 +17,15 @@ from mojolearn.kernels.score.scores import PackedTable
 from mojolearn.kernels.simd.lanes import Vector, convert, fma, load, splat, store
 from mojolearn.kernels.simd.pointers import Bytes, Doubles, Pointer, call, prefetch, view
 
-PRODUCT_RUN = 32  # columns added in the table's precision before they move into a float64 total
-# A term meets up to that many roundings in its sum, and one each as its weight and value become
-# float32. One more covers second-order terms and the float64 total.
-PRODUCT_ERROR = (PRODUCT_RUN + 3) * 2.0**-24
+RUN = 32  # columns that are added up in registers
+BLOCK_BYTES = 512  # of a row. A block adds up its runs in the table's precision, a row its blocks.
+# A term meets up to RUN roundings in its run, one as each later run of its block joins, and one
+# each as its weight and value become float32. One more covers second-order terms and the total of
+# the blocks, which is float64.
+PRODUCT_ERROR = (RUN + BLOCK_BYTES // 4 // RUN + 2) * 2.0**-24
 
 Three: TypeAlias = tuple[Vector, Vector, Vector]
-Work: TypeAlias = tuple[int, int, Pointer, int, int]
+Work: TypeAlias = tuple[int, int, int, Pointer, int, int]
 
 
 @cache
@@ -37,21 +39,24 @@ def _multiply(
     n: int, zero: Vector, x: Pointer, sums: Pointer, upcoming: Bytes, work: Work
 ) -> Bytes:
     """Three vectors of each column of x, times n classes' weights. n is a constant from 1 to 4."""
-    rows, width, weights, step, pace = work
-    a = b = c = d = zero, zero, zero
-    for j in range(width):
-        vectors = view(x + j * rows, zero)
-        three, w = (vectors[0], vectors[1], vectors[2]), weights + j * step
-        a = _add_products(a, three, w[0])
-        b = _add_products(b, three, w[1]) if n > 1 else b
-        c = _add_products(c, three, w[2]) if n > 2 else c
-        d = _add_products(d, three, w[3]) if n > 3 else d
-        prefetch(upcoming)
-        prefetch(upcoming + 64)
-        upcoming = upcoming + pace
-    for k in range(n):
-        found = view(sums + k * rows, zero)
-        found[0], found[1], found[2] = (a, b, c, d)[k]
+    rows, width, run, weights, step, pace = work
+    for first in range(0, width, run):
+        a = b = c = d = zero, zero, zero
+        for j in range(first, min(first + run, width)):
+            vectors = view(x + j * rows, zero)
+            three, w = (vectors[0], vectors[1], vectors[2]), weights + j * step
+            a = _add_products(a, three, w[0])
+            b = _add_products(b, three, w[1]) if n > 1 else b
+            c = _add_products(c, three, w[2]) if n > 2 else c
+            d = _add_products(d, three, w[3]) if n > 3 else d
+            prefetch(upcoming)
+            prefetch(upcoming + 64)
+            upcoming = upcoming + pace
+        for k in range(n):
+            found, new = view(sums + k * rows, zero), (a, b, c, d)[k]
+            if first:
+                new = found[0] + new[0], found[1] + new[1], found[2] + new[2]
+            found[0], found[1], found[2] = new
     return upcoming
 
 
@@ -65,7 +70,8 @@ def product_scorer(dtype: type, n_last: int, rows: int) -> Stage:
     """Classes go four at a time, and the last group has `n_last`."""
     itemsize = np.dtype(dtype).itemsize
     lanes = rows // 3 * 4 // itemsize
-    run = PRODUCT_RUN if dtype is np.float32 else 3 * PRODUCT_RUN  # float64 has no bound to keep
+    block = BLOCK_BYTES // itemsize
+    run = RUN if dtype is np.float32 else block  # float64 has no bound to keep
 
     def score_product(
         table: PackedTable,
@@ -79,20 +85,21 @@ def product_scorer(dtype: type, n_last: int, rows: int) -> Stage:
         reader, row, zero = source.reader, tile.rows[0], splat(dtype(0), lanes)
         sums = view(tile.spare, dtype)
         x, last = sums + 12 * rows, table.n_scores - n_last
-        for r in range(rows >> 3):
-            for c in range(table.n_scores):
-                store(totals + (r * stride + 8 * c), splat(0.0, 8))
-        upcoming, pace = source.values + (row + rows) * reader.row_stride, 0
-        if reader.column_stride < reader.row_stride:  # the next rows follow these in memory
-            pace = min(128, 3 * lanes * reader.column_stride // (last // 4 + 1) + 1)
-        for first in range(0, reader.n_columns, run):
-            width = min(run, reader.n_columns - first)
+        upcoming = next_rows = source.values + (row + rows) * reader.row_stride
+        pace = min(128, 3 * lanes * reader.column_stride // (last // 4 + 1) + 1)
+        for first in range(0, reader.n_columns, block):
+            width, fetched = min(block, reader.n_columns - first), 0
             if call(loader, (source, row, first, width, view(x, np.uint8))) == REFUSED:
                 return REFUSED
             for c in range(0, table.n_scores, 4):
                 weights, step = weights_of(table, c, dtype, itemsize)
-                work = rows, width, weights + first * step, step, pace
                 for r in range(0, rows, 3 * lanes):
+                    if reader.row_stride < reader.column_stride:
+                        # In Fortran order, each pass prefetches two more lines of every column.
+                        upcoming = next_rows + (first * reader.column_stride + fetched)
+                        pace = reader.column_stride if fetched < rows * reader.row_stride else 0
+                        fetched += 128
+                    work = rows, width, run, weights + first * step, step, pace
                     if n_last == 4 or c < last:
                         upcoming = _multiply(4, zero, x + r, sums + r, upcoming, work)
                     else:
@@ -100,9 +107,8 @@ def product_scorer(dtype: type, n_last: int, rows: int) -> Stage:
                 for k in range(4 if c < last else n_last):
                     for r in range(0, rows, 8):
                         total = totals + ((r >> 3) * stride + 8 * (c + k))
-                        store(
-                            total, load(total, 8) + convert(load(sums + (k * rows + r), 8), total)
-                        )
+                        new = convert(load(sums + (k * rows + r), 8), total)
+                        store(total, load(total, 8) + new if first else new)
         return 0
 
     return score_product
