@@ -2,6 +2,7 @@
 
 import sys
 
+import numba
 import numpy as np
 import pytest
 from scipy import sparse
@@ -10,6 +11,8 @@ import mojolearn
 import reference
 from mojolearn.core.storage import fitted_model
 from mojolearn.engine import Result, dense_route
+from mojolearn.kernels.simd.arithmetic import exp_from_above
+from mojolearn.kernels.simd.lanes import lane, splat
 from tests.test_kernels import at_the_end_of_memory, halved, shuffled
 
 METHODS = ("predict_proba", "predict_log_proba", "predict_joint_log_proba")
@@ -131,6 +134,24 @@ def test_close_calls_among_many_classes_are_settled(layout, n_classes):
     expected = reference.MultinomialNB().fit(X, y).predict_proba(queries)
     assert np.count_nonzero(expected.max(axis=1) < 0.9) > 20
     np.testing.assert_allclose(model.predict_proba(layout(queries)), expected, 0, 1e-5)
+
+
+def test_long_tail_of_likely_classes_keeps_the_promise():
+    X, y = counts(1200, 200, 600)
+    queries = 5 * counts(100, 200, 1)[0]
+    model, oracle = (module.MultinomialNB(alpha=20).fit(X, y) for module in (mojolearn, reference))
+    assert fitted_model(model).predictors()[0].run(queries, Result.PROBABILITIES)[1] > 50
+    np.testing.assert_allclose(model.predict_proba(queries), oracle.predict_proba(queries), 0, 1e-4)
+
+
+def test_rough_exp_never_understates_the_odds():
+    @numba.njit
+    def rough(x, i):
+        return lane(exp_from_above(splat(x[i], 8)), 0)
+
+    x = np.append(np.linspace(-700, 1, 20_001), np.log(2) * np.arange(-1000, 2))
+    ratios = [rough(x, i) for i in range(len(x))] / np.exp(x)
+    assert 1 <= ratios.min() <= ratios.max() <= 1.07
 
 
 def test_tie_among_many_classes_goes_to_the_first():

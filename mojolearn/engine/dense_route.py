@@ -11,7 +11,7 @@ from mojolearn.kernels.read.tiles import PADDING, Reader
 from mojolearn.kernels.score.contenders import contender_scorer
 from mojolearn.kernels.score.panels import class_by_class
 from mojolearn.kernels.score.predicting import Plan, Scorer
-from mojolearn.kernels.score.product import product_rows, product_scorer
+from mojolearn.kernels.score.product import PRODUCT_ERROR, product_rows, product_scorer
 from mojolearn.kernels.score.scores import PackedTable
 
 WIDEST = 1 << 14  # columns; doubtful rows are read as terms, which needs room for a whole tile
@@ -44,6 +44,7 @@ def with_product(
     rows, n_last = product_rows(), (table.n_scores - 1) % 4 + 1
     by_column = X.strides[0] == X.itemsize
     plan = plan._replace(
+        rounding=2 * PRODUCT_ERROR,
         multiply=product_scorer(dtype, n_last, rows),
         load=column_loader(*encoding.kernel_arguments(X.dtype), by_column, dtype, rows),
     )

@@ -19,8 +19,9 @@ from mojolearn.inputs.arrays import AnyArray, FloatArray
 from mojolearn.inputs.matrix import Matrix
 from mojolearn.kernels import threads
 from mojolearn.kernels.read.tiles import REFUSED, TILE_TERMS, Reader, RefusedError, Source, tiles
+from mojolearn.kernels.score.linear import FLOAT32_ERROR
 from mojolearn.kernels.score.normalising import Result, finisher
-from mojolearn.kernels.score.predicting import Plan, Scorer, predict
+from mojolearn.kernels.score.predicting import Plan, Scorer, carrier, predict
 from mojolearn.kernels.score.scores import PackedTable, score_buffers, score_stride
 from mojolearn.kernels.simd.pointers import NOTHING
 
@@ -170,6 +171,7 @@ def _plan(
         row_bytes=np.empty(row_shape, dtype).nbytes,
         allowed_error=allowed_error if in_float32 else 0.0,
         allowed_shift=ALLOWED_SHIFT if mode == "fast" else np.inf,
-        carries=int(carries),
+        rounding=2 * FLOAT32_ERROR,
+        carry=carrier() if carries else 0,
     )
     return plan, dtype, row_shape

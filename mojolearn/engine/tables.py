@@ -87,5 +87,6 @@ def empty_scorer(n_classes: int, width: int, row_format: RowFormat) -> Scorer:
 
 
 def _empty_table(dtype: type, n_scores: int, width: int, has_values: bool) -> PackedTable:
-    last_lanes = last_panel(n_scores, np.dtype(dtype).itemsize)[1]
-    return empty_panels(linear_scorer(dtype, last_lanes, has_values), dtype, n_scores, width)
+    last, last_lanes = last_panel(n_scores, np.dtype(dtype).itemsize)
+    score = linear_scorer(dtype, last_lanes, has_values, last > 0)
+    return empty_panels(score, dtype, n_scores, width)

@@ -29,7 +29,7 @@ def _add_product(total: Vector, weights: Vector, values: Pointer, k: int) -> Vec
 
 
 @stage
-def linear_scorer(dtype: type, last_lanes: int, has_values: bool) -> Stage:
+def linear_scorer(dtype: type, last_lanes: int, has_values: bool, has_many_panels: bool) -> Stage:
     add = _add_product if has_values else _add_weight
     narrows = has_values and dtype is np.float32
     itemsize = np.dtype(dtype).itemsize
@@ -47,8 +47,9 @@ def linear_scorer(dtype: type, last_lanes: int, has_values: bool) -> Stage:
         last = last_panel(table.n_scores, itemsize)[0]
         ahead = upcoming_input(tile, (last // lanes + 1) * n_terms // 4)
         work = table, tile, values, scores, count, stride
-        for first in range(0, last, lanes):
-            ahead = _score_panel(add, splat(dtype(0), lanes), first, work, ahead)
+        if has_many_panels:  # otherwise this is not even compiled
+            for first in range(0, last, lanes):
+                ahead = _score_panel(add, splat(dtype(0), lanes), first, work, ahead)
         _score_panel(add, splat(dtype(0), last_lanes), last, work, ahead)
         return 0
 

@@ -4,14 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mojolearn.kernels.compiler import Address, entry, inlined
+from mojolearn.kernels.compiler import Address, Stage, entry, inlined, stage
 from mojolearn.kernels.read.tiles import REFUSED, Source, Tile
 from mojolearn.kernels.read.value_tests import is_finite
-from mojolearn.kernels.score.linear import FLOAT32_ERROR
-from mojolearn.kernels.score.product import PRODUCT_ERROR
 from mojolearn.kernels.score.scores import NO_TABLE, PackedTable, Scores, score_stride, scores_of
 from mojolearn.kernels.simd.arithmetic import LOG_OF_ZERO, SHORT_EXP_SERIES, exp
-from mojolearn.kernels.simd.lanes import bits, count_bits, load, select, splat, store
+from mojolearn.kernels.simd.lanes import bits, load, lowest_bit, select, splat, store
 from mojolearn.kernels.simd.pointers import Bytes, Doubles, call
 
 
@@ -37,10 +35,9 @@ class Plan(NamedTuple):
     row_bytes: int
     allowed_error: float  # in a probability; 0 sends every row to float64
     allowed_shift: float  # in the log of a probability that is not 0
-    carries: int  # whether the sums of earlier groups of columns are added
-    contenders: PackedTable = (
-        NO_TABLE  # scores a doubtful row's likeliest classes, and not them all
-    )
+    rounding: float  # the most by which float32 moves a log-odds, for each unit of magnitude
+    carry: Address  # a stage that adds the sums of earlier groups of columns
+    contenders: PackedTable = NO_TABLE  # scores only a doubtful row's likeliest classes again
     multiply: Address = 0  # a product that makes the first pass, in place of reading terms
     load: Address = 0  # its loader
 
@@ -88,7 +85,9 @@ def predict(
             n_picked = _pick_doubtful(scorer, scores, count, stride, plan)
             if n_picked and plan.multiply and _read_picked(source, tile, scores, n_picked) < 0:
                 return REFUSED
-            n_left = _settle(scorer, plan, tile, scores, n_picked, stride)
+            n_left = n_picked
+            if n_picked and plan.contenders.score:
+                n_left = call(plan.contenders.score, (scorer, plan, tile, scores, n_picked, stride))
             if n_left:
                 call(scorer.exact.score, (scorer.exact, tile, scores, n_left, stride))
         if n_picked:
@@ -97,9 +96,8 @@ def predict(
             overflowed = _rank(scorer, scores, count, stride)
             if scorer.rescore and overflowed >= count:
                 call(scorer.rescore, (scorer.exact, tile, scores, count, stride, scorer.bias))
-            if plan.carries and overflowed >= count:
-                _add_carried(scorer, carried + row * (scorer.n_classes + 1), scores, count, stride)
-                overflowed = _rank(scorer, scores, count, stride)
+            if plan.carry and overflowed >= count:
+                overflowed = call(plan.carry, (scorer, carried, row, scores, count, stride))
             if overflowed < count:
                 return REFUSED - 1 - (row + overflowed)
             n_exact += n_picked
@@ -121,11 +119,18 @@ def _read_picked(source: Source, tile: Tile, scores: Scores, n_picked: int) -> i
     return status
 
 
-@inlined
-def _add_carried(scorer: Scorer, carried: Doubles, scores: Scores, count: int, stride: int) -> None:
-    for r in range(count):
-        for c in range(scorer.n_classes + 1):
-            scores_of(scores, r, stride)[8 * c] += carried[r * (scorer.n_classes + 1) + c]
+@stage
+def carrier() -> Stage:
+    def add_carried(
+        scorer: Scorer, carried: Doubles, row: int, scores: Scores, count: int, stride: int
+    ) -> int:
+        n = scorer.n_classes + 1
+        for r in range(count):
+            for c in range(n):
+                scores_of(scores, r, stride)[8 * c] += carried[(row + r) * n + c]
+        return _rank(scorer, scores, count, stride)
+
+    return add_carried
 
 
 @inlined
@@ -151,50 +156,28 @@ def _rank(scorer: Scorer, scores: Scores, count: int, stride: int) -> int:
         store(scores.winner + r, winner)
         flags = bits(finite)
         if flags != 0xFF:
-            overflowed = min(overflowed, r + count_bits(flags & ~(flags + 1)))  # trailing ones
+            overflowed = min(overflowed, r + lowest_bit(~flags))
     return overflowed
-
-
-@inlined
-def _shift(plan: Plan, magnitude: float) -> float:
-    """The most by which float32 rounding can move any log-odds of a row."""
-    return 2 * (PRODUCT_ERROR if plan.multiply else FLOAT32_ERROR) * magnitude
-
-
-@inlined
-def _settle(
-    scorer: Scorer, plan: Plan, tile: Tile, scores: Scores, n_picked: int, stride: int
-) -> int:
-    """Settle the picked rows that float32 has roughly right. Return how many stay picked."""
-    n_left = 0
-    for k in range(n_picked):
-        r = scores.picks[k]
-        shift = _shift(plan, scores_of(scores, r, stride)[8 * scorer.n_classes])
-        if plan.contenders.score and 0 < shift <= plan.allowed_shift:
-            call(
-                plan.contenders.score,
-                (plan.contenders, tile, scores, r, stride, scorer.bias, shift, plan.allowed_error),
-            )
-        else:
-            scores.picks[n_left] = r
-            n_left += 1
-    return n_left
 
 
 @inlined
 def _pick_doubtful(scorer: Scorer, scores: Scores, count: int, stride: int, plan: Plan) -> int:
     """List the rows where float32 rounding could change the label or move a probability."""
     n_picked, allowed = 0, plan.allowed_error
-    for r in range(count):
-        magnitude = scores_of(scores, r, stride)[8 * scorer.n_classes]
-        shift = _shift(plan, magnitude)
-        lead = scores.best[r] - scores.second[r] - shift
-        least_lead = 0.0 if shift <= plan.allowed_shift else -LOG_OF_ZERO
-        safe = lead > least_lead and magnitude < 1e38
+    for r in range(0, count, 8):
+        magnitude = load(scores_of(scores, r, stride) + 8 * scorer.n_classes, 8)
+        shift = magnitude * plan.rounding
+        lead = load(scores.best + r, 8) - load(scores.second + r, 8) - shift
+        is_clear = (lead > 0.0) & ((shift <= plan.allowed_shift) | (lead > -LOG_OF_ZERO))
+        safe = bits(is_clear & (magnitude < 1e38))
         # A probability p moves by at most shift * p * (1 - p), and p * (1 - p) is at most 1/4
         # and at most the losers' total.
-        if safe and shift / 4 > allowed:
-            safe = shift * (scorer.n_classes - 1) * exp(-lead, SHORT_EXP_SERIES) <= allowed
-        scores.picks[n_picked] = r
-        n_picked += not safe
+        rough = safe & bits(shift / 4 > allowed)
+        if rough:
+            move = shift * (scorer.n_classes - 1) * exp(lead * -1, SHORT_EXP_SERIES)
+            safe &= ~rough | bits(move <= allowed)
+        if safe != 0xFF:
+            for k in range(r, min(r + 8, count)):
+                scores.picks[n_picked] = k
+                n_picked += ~safe >> (k - r) & 1
     return n_picked

@@ -63,7 +63,7 @@ def _suffix(of: ir.Type) -> str:
 
 
 def _define(symbol: object, for_floats: str, for_integers: str) -> None:
-    compares = for_floats in ("==", "<", ">", ">=")
+    compares = for_floats in ("==", "<", "<=", ">", ">=")
 
     def result(left: Type, right: Type) -> VectorType | None:
         if not isinstance(left, VectorType):
@@ -99,6 +99,7 @@ for _symbols, _for_floats, _for_integers in [
     ((operator.or_,), "", "or_"),
     ((operator.eq,), "==", "=="),
     ((operator.lt,), "<", "<"),
+    ((operator.le,), "<=", "<="),
     ((operator.gt,), ">", ">"),
     ((operator.ge,), ">=", ">="),
 ]:
@@ -299,6 +300,13 @@ def has_sign_bit(typing: object, floats: Type) -> Intrinsic:
 @intrinsic
 def count_bits(typing: object, integer: Type) -> Intrinsic:
     return emits(types.int64(types.int64), lambda builder, _, value: builder.ctpop(value))
+
+
+@intrinsic
+def lowest_bit(typing: object, integer: Type) -> Intrinsic:
+    """The position of the lowest bit that is set."""
+    signature = types.int64(types.int64)
+    return emits(signature, lambda builder, _, value: builder.cttz(value, cgutils.false_bit))
 
 
 @intrinsic
