@@ -25,16 +25,19 @@ def suits_a_product(X: AnyArray, encoding: Encoding, n_classes: int, in_float32:
     (n_rows, n_columns), (row_stride, column_stride) = X.shape, X.strides
     if n_rows < product_rows() or n_columns > WIDEST or not encoding.row_format.skips_zeros:
         return False
-    is_contiguous = row_stride == X.itemsize or (column_stride == X.itemsize and n_columns >= 8)
+    by_column = row_stride == X.itemsize
+    is_contiguous = by_column or (column_stride == X.itemsize and n_columns >= 8)
     if not is_contiguous or encoding.threshold < 0 or not is_readable_type(X.dtype):
         return False
+    # What each way costs beyond the other for one value of X: nanoseconds, fitted to AVX2 timings.
+    has_values, width = encoding.row_format is RowFormat.COUNTS, 1 if in_float32 else 2
+    product = width * (0.15 + 0.023 * n_classes)
+    listing = (11 + n_classes / 2) / n_columns + 0.16 * has_values + 0.37 * by_column
+    if product < listing:
+        return True
     share = share_above(X, encoding.threshold) if X.size >= SAMPLED_FROM else 0.4
-    # Each way's cost for one value of X, as measured with AVX2, in nanoseconds.
-    per_class = 0.025 if in_float32 else 0.055
-    product = (0.16 if in_float32 else 0.35) + per_class * (n_classes + 1) + 0.15 * (X.itemsize > 4)
-    has_values = encoding.row_format is RowFormat.COUNTS
-    per_term = (1.0 if has_values else 0.2) + (0.042 if in_float32 else 0.06) * n_classes
-    return product < (0.27 if has_values else 0.2) + share * per_term
+    per_term = 0.2 + 0.9 * has_values + 0.037 * width * n_classes
+    return bool(product < listing + share * per_term)
 
 
 def with_product(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mojolearn.engine.dense_route import (
+    SAMPLED_FROM,
     contenders_of,
     suits_a_product,
     suits_contenders,
@@ -61,19 +62,18 @@ class Predictor:
 
     def run(self, X: Matrix, result: Result, carried: FloatArray = NOTHING) -> tuple[AnyArray, int]:
         """The result, and how many of its rows were scored in float64."""
-        n_rows, carries, multiplies = X.shape[0], carried is not NOTHING, False
+        n_rows, carries = X.shape[0], carried is not NOTHING
         key: tuple[object, ...] = ()  # for a route that is worth remembering
         if type(X) is np.ndarray:
-            if n_rows > 1 and self.mode == "fast":
-                in_float32 = result in QUICK_RESULTS and not carries
-                multiplies = suits_a_product(X, self.encoding, self.scorer.n_classes, in_float32)
-            key = result, carries, multiplies, X.dtype, X.shape, X.strides
+            key = result, carries, X.dtype, X.shape, X.strides
+            if X.size >= SAMPLED_FROM:  # the route then depends on X's values too
+                key = *key, self._multiplies(X, result, carries)
         elif n_rows == 1 and len(X.data) <= TILE_TERMS:
             key = result, carries, X.data.dtype, X.indices.dtype
         if route := self._routes.get(key):
             source = source_for(route.reader, X)
         else:
-            route, source = self._find_route(X, result, carries, multiplies)
+            route, source = self._find_route(X, result, carries)
             if key and is_readable_type(X.dtype):
                 if len(self._routes) > MOST_ROUTES:
                     self._routes.clear()
@@ -81,17 +81,19 @@ class Predictor:
         out = np.empty((n_rows, *route.row_shape), route.dtype)
         if n_rows == 1:  # it cannot be shared out, and every microsecond shows
             return out, self._fill(source, route, carried, out, 0, 1)
-        n_classes, fewest = (
-            self.scorer.n_classes,
-            route.reader.tile_rows if route.plan.multiply else 1,
-        )
+        n_classes = self.scorer.n_classes
+        fewest = route.reader.tile_rows if route.plan.multiply else 1
         cost = self.encoding.cost(X) * (16 + n_classes) // 16 + 8 * n_rows * n_classes
         fill = partial(self._fill, source, route, carried, out)
         return out, threads.sum_over_rows(fill, n_rows, cost, fewest)
 
-    def _find_route(
-        self, X: Matrix, result: Result, carries: bool, multiplies: bool
-    ) -> tuple[Route, Source]:
+    def _multiplies(self, X: Matrix, result: Result, carries: bool) -> bool:
+        if self.mode != "fast" or type(X) is not np.ndarray:
+            return False
+        in_float32 = result in QUICK_RESULTS and not carries
+        return suits_a_product(X, self.encoding, self.scorer.n_classes, in_float32)
+
+    def _find_route(self, X: Matrix, result: Result, carries: bool) -> tuple[Route, Source]:
         is_fast, n_classes = self.mode == "fast", self.scorer.n_classes
         in_float32 = result in QUICK_RESULTS and not carries and self.scorer.quick.score != 0
         plan, dtype, row_shape = _plan(result, self.mode, n_classes, in_float32, carries)
@@ -99,7 +101,7 @@ class Predictor:
         if is_fast and in_float32 and suits_contenders(X, self.scorer):
             self._contenders = self._contenders or contenders_of(self.scorer, self.encoding)
             plan = plan._replace(contenders=self._contenders)
-        if multiplies:
+        if self._multiplies(X, result, carries):
             plan, reader = with_product(plan, source.reader, X, self.encoding, self.scorer)
             source = source._replace(reader=reader)
         scores_size = (source.reader.tile_rows + 7) // 8 * score_stride(n_classes)
@@ -114,10 +116,8 @@ class Predictor:
         first: int,
         last: int,
     ) -> int:
-        tile, scores = (
-            tiles.at_least(route.reader.tile_size),
-            score_buffers.at_least(route.scores_size),
-        )
+        tile = tiles.at_least(route.reader.tile_size)
+        scores = score_buffers.at_least(route.scores_size)
         status = predict(source, self.scorer, route.plan, carried, out, tile, scores, first, last)
         if status >= 0:
             return status
