@@ -15,7 +15,7 @@ from mojolearn.engine.maths import row_sums
 from mojolearn.inputs.arrays import FloatArray, IntArray
 from mojolearn.kernels.read.row_formats import RowFormat
 from mojolearn.kernels.score.linear import linear_scorer
-from mojolearn.kernels.score.panels import empty_panels, last_panel, pack
+from mojolearn.kernels.score.panels import PACKED_AT_ONCE, empty_panels, last_panel, pack
 from mojolearn.kernels.score.predicting import Scorer
 from mojolearn.kernels.score.quadratic import curve_table, far_row_scorer
 from mojolearn.kernels.score.scores import NO_TABLE, PackedTable
@@ -71,7 +71,7 @@ def _pack(scorer: Scorer, formula: Linear, columns: Columns, first: int) -> Floa
         absent = formula.absent_weights(columns)
         weights = weights - absent
     weights, n = np.ascontiguousarray(weights), weights.shape[1]
-    if not pack(weights, first, n, np.empty(2 * n), scorer.quick, scorer.exact):
+    if not pack(weights, first, n, np.empty(2 * PACKED_AT_ONCE), scorer.quick, scorer.exact):
         raise ValueError("The smoothed counts overflow float64: alpha is too large.")
     return absent
 

@@ -13,6 +13,7 @@ from mojolearn.kernels.scratch import aligned_zeros
 from mojolearn.kernels.simd.pointers import Doubles, Pointer, view
 
 PANEL_BYTES = 64
+PACKED_AT_ONCE = 128  # columns, whose cache lines stay at hand while each class fills its lane
 SMALLEST_FLOAT32 = 2.0**-126
 
 
@@ -41,9 +42,8 @@ def panel_at(table: PackedTable, first: int, dtype: Pointer) -> Pointer:
 def weights_of(table: PackedTable, label: int, dtype: type, itemsize: int) -> tuple[Pointer, int]:
     """A class's weight for column 0, and the step from one column's to the next."""
     first = label & -(PANEL_BYTES // itemsize)
-    return panel_at(table, first, dtype) + (label - first), lanes_for(
-        table.n_scores - first, itemsize
-    )
+    step = lanes_for(table.n_scores - first, itemsize)
+    return panel_at(table, first, dtype) + (label - first), step
 
 
 def empty_panels(score: Address, dtype: type, n_scores: int, n_columns: int) -> PackedTable:
@@ -63,33 +63,27 @@ def pack(
     distance: summed like a class's weights, these bound the size of every class's terms.
     """
     n_classes, finite = exact.n_scores, True
-    low, high = spare, spare + n
-    for j in range(n):
-        low[j] = high[j] = weights[j]
-    for c in range(n_classes):
-        for j in range(n):
-            weight = weights[c * n + j]
-            finite &= abs(weight) < np.inf
-            low[j], high[j] = min(low[j], weight), max(high[j], weight)
-
-    for panel in range(0, n_classes, 8):
-        lanes = lanes_for(n_classes - panel, 8)
-        out = panel_at(exact, panel, np.float64) + first * lanes
-        for j in range(n):
-            for lane in range(min(lanes, n_classes - panel)):
-                out[j * lanes + lane] = weights[(panel + lane) * n + j]
-
-    for panel in range(0, n_classes + 1, 16):
-        lanes = lanes_for(n_classes + 1 - panel, 4)
-        narrow = panel_at(quick, panel, np.float32) + first * lanes
-        for j in range(n):
+    low, high = spare, spare + PACKED_AT_ONCE
+    for start in range(0, n, PACKED_AT_ONCE):
+        width, column = min(PACKED_AT_ONCE, n - start), first + start
+        for j in range(width):
+            low[j] = high[j] = weights[start + j]
+        for c in range(n_classes):
+            for j in range(width):
+                weight = weights[c * n + start + j]
+                finite &= abs(weight) < np.inf
+                low[j], high[j] = min(low[j], weight), max(high[j], weight)
+        for c in range(n_classes):
+            wide, wide_step = weights_of(exact, c, np.float64, 8)
+            narrow, step = weights_of(quick, c, np.float32, 4)
+            for j in range(width):
+                weight = wide[(column + j) * wide_step] = weights[c * n + start + j]
+                narrow[(column + j) * step] = weight - (low[j] + high[j]) / 2
+        narrow, step = weights_of(quick, n_classes, np.float32, 4)
+        for j in range(width):
             middle = (low[j] + high[j]) / 2
-            for lane in range(min(lanes, n_classes - panel)):
-                narrow[j * lanes + lane] = weights[(panel + lane) * n + j] - middle
-            if n_classes - panel < lanes:
-                # The floor covers weights that underflow float32.
-                largest = max(high[j] - middle, middle - low[j], SMALLEST_FLOAT32)
-                narrow[j * lanes + n_classes - panel] = largest
+            # The floor covers weights that underflow float32.
+            narrow[(column + j) * step] = max(high[j] - middle, middle - low[j], SMALLEST_FLOAT32)
     return int(finite)
 
 
