@@ -20,8 +20,9 @@ from mojolearn.distributions.family import Distribution, WordDistribution
 from mojolearn.engine import ALL, keeping_subnormals
 from mojolearn.inputs import parameters
 from mojolearn.inputs.arrays import FloatArray
-from mojolearn.inputs.matrix import Data
+from mojolearn.inputs.matrix import Data, Matrix, as_matrix
 from mojolearn.inputs.parameters import Parameters
+from mojolearn.inputs.sparse import CSC, is_worth_reading_by_column
 from mojolearn.interop.exporting import exported
 from mojolearn.statistics.additive import Statistics
 
@@ -142,6 +143,9 @@ class BagOfWordsNB(SmoothedNB):
     """It has one count for each class and feature: Bernoulli, multinomial and complement."""
 
     _takes_counts = True
+
+    def _as_bulk_input(self, X: Data) -> Matrix:
+        return X if type(X) in CSC and is_worth_reading_by_column(X) else as_matrix(X)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -19,7 +19,7 @@ from conformance.matrix.datasets import generate, sample
 from mojolearn.core.fitted_model import FittedModel, Group
 from mojolearn.core.storage import fitted_model
 from mojolearn.engine import Result
-from mojolearn.inputs.sparse import checked_csr
+from mojolearn.kernels.read.transposing import to_csr
 
 pytestmark = pytest.mark.usefixtures("identical")
 
@@ -67,13 +67,11 @@ def test_one_duplicate_in_an_unsorted_row_is_found(length):
 def test_csc_becomes_the_csr_that_scipy_makes(shape, density, dtype, index, n_threads):
     rng, n = np.random.default_rng(0), int(density * shape[0] * shape[1])
     X = sparse.csc_array(shape, dtype=dtype)  # unsorted, with duplicates and empty columns
-    X.data, X.indices = (
-        rng.integers(9, size=n).astype(dtype),
-        rng.integers(shape[0], size=n, dtype=index),
-    )
+    X.data = rng.integers(9, size=n).astype(dtype)
+    X.indices = rng.integers(shape[0], size=n, dtype=index)
     X.indptr = np.sort(np.append(rng.integers(n + 1, size=shape[1] - 1), [0, n])).astype(index)
     mojolearn.set_num_threads(n_threads)
-    ours, theirs = checked_csr(X), X.tocsr()
+    ours, theirs = to_csr(X), X.tocsr()
     for array in ("indptr", "indices", "data"):
         np.testing.assert_array_equal(getattr(ours, array), getattr(theirs, array))
 

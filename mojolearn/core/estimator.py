@@ -40,6 +40,10 @@ class NaiveBayes(ClassifierMixin, Storable):
         """X in the form that this estimator's distributions read."""
         return as_matrix(X)
 
+    def _as_bulk_input(self, X: Data) -> Matrix:
+        """The same for `fit` and prediction, in which some estimators read more forms."""
+        return self._as_input(X)
+
     # Training
 
     @keeping_subnormals
@@ -59,7 +63,7 @@ class NaiveBayes(ClassifierMixin, Storable):
         -------
         self
         """
-        names, X = feature_names(X), self._as_input(X)
+        names, X = feature_names(X), self._as_bulk_input(X)
         classes, codes = labels.encode(y, X.shape[0])
         weights = checked_weights(sample_weight, X.shape[0])
         require_some_weight(weights)
@@ -167,13 +171,13 @@ class NaiveBayes(ClassifierMixin, Storable):
 
     @keeping_subnormals
     def _predict(self, model: FittedModel, X: Data, result: Result) -> AnyArray:
-        return model.predict(self._query(model, X), result)
+        return model.predict(self._query(model, X, is_bulk=True), result)
 
-    def _query(self, model: FittedModel, X: Data) -> Matrix:
+    def _query(self, model: FittedModel, X: Data, is_bulk: bool = False) -> Matrix:
         """X as a matrix, with the features that the model knows."""
         if not has_names(X, model.feature_names):  # then scikit-learn warns or raises
             validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
-        X = self._as_input(X)
+        X = self._as_bulk_input(X) if is_bulk else self._as_input(X)
         if X.shape[1] != model.n_features:
             raise ValueError(
                 f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "

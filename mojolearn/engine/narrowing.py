@@ -5,7 +5,6 @@ A column's packed weights do not depend on the other columns, so the bits are th
 """
 
 import math
-from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,20 +14,10 @@ from mojolearn.engine.prediction import Predictor
 from mojolearn.engine.tables import empty_row_scores, empty_scorer, refill
 from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
 from mojolearn.inputs.matrix import Matrix
-from mojolearn.inputs.sparse import checked_csr
+from mojolearn.inputs.sparse import CSC, LightCsr, checked_csr
 from mojolearn.kernels.score.normalising import Result
 
 FIXED_COST = 20_000  # of packing any table, in cells
-
-
-class NarrowCsr(NamedTuple):
-    """As much of a CSR matrix as the engine reads, which is quicker to build than SciPy's."""
-
-    data: AnyArray
-    indices: AnyArray
-    indptr: AnyArray
-    shape: tuple[int, int]
-    dtype: np.dtype[Any]
 
 
 def columns_in(X: Matrix) -> IntArray:
@@ -54,7 +43,7 @@ def sorted_distinct(integers: IntArray) -> IntArray:
 def narrowed(X: Matrix, columns: IntArray, width: int) -> Matrix:
     """X with these columns first, which must hold all that it stores, and zeros up to `width`."""
     indices = columns.searchsorted(X.indices).astype(X.indices.dtype)
-    return NarrowCsr(X.data, indices, X.indptr, (X.shape[0], width), X.data.dtype)
+    return LightCsr(X.data, indices, X.indptr, (X.shape[0], width), X.data.dtype)
 
 
 class NarrowPredictor:
@@ -66,7 +55,7 @@ class NarrowPredictor:
 
     def cost(self, X: Matrix, formula: Linear) -> float:
         """What a call would cost, as a share of packing the full tables."""
-        if type(X) is np.ndarray or not self.encoding.row_format.skips_zeros:
+        if type(X) in (np.ndarray, *CSC) or not self.encoding.row_format.skips_zeros:
             return math.inf
         if not is_readable_type(X.data.dtype):
             return math.inf

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mojolearn.engine.csc_route import MOST_CLASSES, partial_sums, without_entries
 from mojolearn.engine.dense_route import (
     SAMPLED_FROM,
     contenders_of,
@@ -18,6 +19,7 @@ from mojolearn.engine.formulas import Formula
 from mojolearn.engine.tables import scorer_for
 from mojolearn.inputs.arrays import AnyArray, FloatArray
 from mojolearn.inputs.matrix import Matrix
+from mojolearn.inputs.sparse import CSC, checked_csr
 from mojolearn.kernels import threads
 from mojolearn.kernels.read.tiles import REFUSED, TILE_TERMS, Reader, RefusedError, Source, tiles
 from mojolearn.kernels.score.linear import FLOAT32_ERROR
@@ -68,6 +70,8 @@ class Predictor:
             key = result, carries, X.dtype, X.shape, X.strides
             if X.size >= SAMPLED_FROM:  # the route then depends on X's values too
                 key = *key, self._multiplies(X, result, carries)
+        elif type(X) in CSC:
+            return self._run_on_csc(X, result)
         elif n_rows == 1 and len(X.data) <= TILE_TERMS:
             key = result, carries, X.data.dtype, X.indices.dtype
         if route := self._routes.get(key):
@@ -86,6 +90,12 @@ class Predictor:
         cost = self.encoding.cost(X) * (16 + n_classes) // 16 + 8 * n_rows * n_classes
         fill = partial(self._fill, source, route, carried, out)
         return out, threads.sum_over_rows(fill, n_rows, cost, fewest)
+
+    def _run_on_csc(self, X: Matrix, result: Result) -> tuple[AnyArray, int]:
+        if self.mode != "fast" or self.scorer.n_classes > MOST_CLASSES:
+            return self.run(checked_csr(X), result)
+        sums = partial_sums(X, self.encoding, self.scorer.exact)
+        return self.run(without_entries(X), result, carried=sums)
 
     def _multiplies(self, X: Matrix, result: Result, carries: bool) -> bool:
         if self.mode != "fast" or type(X) is not np.ndarray:

@@ -8,10 +8,12 @@ from typing import NamedTuple, Protocol, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from mojolearn.engine.csc_route import add_entries, without_entries
 from mojolearn.engine.encoding import Encoding, is_readable_type, share_above
 from mojolearn.inputs.arrays import FloatArray, IntArray
 from mojolearn.inputs.domains import counts_for
 from mojolearn.inputs.matrix import Matrix
+from mojolearn.inputs.sparse import CSC
 from mojolearn.kernels import threads
 from mojolearn.kernels.compiler import Address
 from mojolearn.kernels.read.row_formats import RowFormat
@@ -110,13 +112,18 @@ def _add_rows(statistics: Summable, batch: Batch, encoding: Encoding, accumulato
     blocks and classes, neither of which changes the order of any sum.
     """
     (X, labels, _), sums = batch, statistics.sums()
-    n_rows, n_classes, cost = len(labels), len(sums.class_count), encoding.cost(X)
-    n_threads = threads.threads_for(cost)
+    n_rows, n_classes = len(labels), len(sums.class_count)
     blocks = threads.split(0, n_rows, n_blocks(X.shape, sums.values.size))
+    parts = [statistics, *(_apart(statistics.blank()) for _ in blocks[1:])]
+    if type(X) in CSC:
+        each = [(part.sums(), block) for part, block in zip(parts, blocks, strict=True)]
+        add_entries(each, X, targets_of(batch), encoding)
+        X = without_entries(X)
+    cost = encoding.cost(X)
+    n_threads = threads.threads_for(cost)
     # More groups than threads keep a large table's rows in the cache, for a pass over labels each.
     for_cache = min(sums.values.nbytes >> 19, cost // (32 * n_rows), cost >> 21)
     groups = _class_groups(labels, n_classes, max(-(-n_threads // len(blocks)), for_cache))
-    parts = [statistics, *(_apart(statistics.blank()) for _ in blocks[1:])]
     n_steps = 1 + cost // (threads.WORK_PER_STEP * len(blocks) * len(groups))
     queues = [
         [(part.sums(), *rows, *group) for rows in threads.split(*block, n_steps)]

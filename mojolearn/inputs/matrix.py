@@ -16,7 +16,7 @@ from mojolearn.inputs.arrays import AnyArray, is_plain, made_plain, refuse_maske
 from mojolearn.inputs.sparse import checked_csr, is_readable
 
 Data: TypeAlias = Any  # X as a user passes it: an array, a frame, a sparse matrix or a list
-Matrix: TypeAlias = Any  # a 2-D ndarray, or CSR with contiguous arrays
+Matrix: TypeAlias = Any  # a 2-D ndarray, or CSR (in some calls CSC) with contiguous arrays
 USUAL_SPARSE = sparse.csr_array, sparse.csr_matrix  # told sooner than by `issparse`
 
 
@@ -29,7 +29,7 @@ def as_matrix(X: Data) -> Matrix:
     elif type(X) in USUAL_SPARSE or sparse.issparse(X):
         if len(shape := X.shape) != 2 or 0 in shape:
             raise ValueError(f"X must be 2-D, with rows and features; its shape is {X.shape}.")
-        return X if X.format == "csr" and is_readable(X) else checked_csr(X)
+        return X if X.format == "csr" and is_readable(X, shape[0]) else checked_csr(X)
     elif isinstance(X, np.ndarray):
         refuse_masked(X, "X")
         return as_matrix(np.asarray(X))

@@ -1,7 +1,7 @@
 """Every SciPy sparse format -> CSR that a reader can follow safely."""
 
 import copy
-from typing import TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -11,13 +11,32 @@ from mojolearn.kernels.read.transposing import to_csr
 
 Sparse: TypeAlias = sparse.sparray | sparse.spmatrix
 INDEX_DTYPES = {np.dtype(np.int32), np.dtype(np.int64)}
+FEWEST_TRANSPOSED = 1 << 15  # entries; SciPy converts a smaller CSC matrix sooner than we do
+CSC = sparse.csc_array, sparse.csc_matrix
 
 
-def is_readable(X: Sparse) -> bool:
-    """Whether a reader, which checks each index that it follows, is safe on these CSR arrays."""
+class LightCsr(NamedTuple):
+    """As much of a CSR matrix as the engine reads, which is quicker to build than SciPy's."""
+
+    data: AnyArray
+    indices: AnyArray
+    indptr: AnyArray
+    shape: tuple[int, int]
+    dtype: np.dtype[Any]
+
+
+def is_worth_reading_by_column(X: Sparse) -> bool:
+    """Whether a kernel can follow this CSC matrix, and it has an entry a column on average."""
+    if not 0 < X.shape[1] <= len(X.data) or X.data.itemsize > 8:
+        return False
+    return X.shape[0] > 0 and is_readable(X, X.shape[1])
+
+
+def is_readable(X: Sparse, n_lines: int) -> bool:
+    """Whether a kernel that checks each index is safe on these arrays of rows or of columns."""
     data, indices, indptr = X.data, X.indices, X.indptr
     return bool(
-        indptr.shape == (X.shape[0] + 1,)
+        indptr.shape == (n_lines + 1,)
         and data.shape == indices.shape == (data.size,)
         and indices.dtype == indptr.dtype
         and indices.dtype in INDEX_DTYPES
@@ -37,7 +56,7 @@ def checked_csr(X: Sparse) -> Sparse:
             rebuilt = _rebuilt(rebuilt.tocsr())
     except (ValueError, TypeError, IndexError, OverflowError) as error:
         raise ValueError(f"X is a broken sparse matrix: {error}") from error
-    if X.format == "csc" and X.dtype.itemsize <= 8:
+    if X.format == "csc" and X.dtype.itemsize <= 8 and len(X.data) >= FEWEST_TRANSPOSED:
         return to_csr(_with_plain_arrays(rebuilt))
     return _with_plain_arrays(rebuilt.tocsr())
 

@@ -5,11 +5,14 @@ from typing import TypeAlias
 
 import numpy as np
 
-from mojolearn.kernels.compiler import Stage, inlined, stage
-from mojolearn.kernels.read.tiles import Tile, upcoming_input
+from mojolearn.kernels.compiler import Address, Stage, entry, inlined, stage
+from mojolearn.kernels.read.csc import Rows, walk_column
+from mojolearn.kernels.read.row_formats import RowFormat
+from mojolearn.kernels.read.tiles import REFUSED, Source, Tile, upcoming_input
+from mojolearn.kernels.read.value_tests import Accepts
 from mojolearn.kernels.simd.arithmetic import two_sum
 from mojolearn.kernels.simd.lanes import convert, load, splat, store
-from mojolearn.kernels.simd.pointers import Doubles, prefetch, view
+from mojolearn.kernels.simd.pointers import Doubles, call, prefetch, view
 from mojolearn.kernels.train.accumulating import Sums, Targets, start_row, target_of
 
 SHORT_ROW = 16  # terms
@@ -123,6 +126,50 @@ def dense_counter(dtype: type) -> Stage:
         return 0
 
     return add_whole_rows
+
+
+@inlined
+def _add_entry(work: tuple[Targets, Sums, int, bool], row: int, value: float) -> None:
+    targets, sums, j, keeps_residues = work
+    label, weight = target_of(targets, row)
+    if keeps_residues:
+        _add_with_residue(sums.values, sums.residue, label * sums.width + j, weight * value)
+    else:
+        sums.values[label * sums.width + j] += weight * value
+
+
+@stage
+def column_counter(
+    dtype: type, accepts: Accepts, row_format: RowFormat, index_dtype: type, keeps_residues: bool
+) -> Stage:
+    """For CSC. It leaves the classes' own weights to `counter`."""
+    has_values = row_format is RowFormat.COUNTS
+
+    def add_columns(
+        source: Source, targets: Targets, sums: Sums, rows: Rows, first: int, last: int
+    ) -> int:
+        for j in range(first, last):
+            work = targets, sums, j, keeps_residues
+            reading = dtype, index_dtype, accepts, has_values
+            if not walk_column(_add_entry, work, source, j, rows, reading):
+                return REFUSED
+        return 0
+
+    return add_columns
+
+
+@entry
+def count_columns(
+    address: Address,
+    source: Source,
+    targets: Targets,
+    sums: Sums,
+    rows: Rows,
+    first: int,
+    last: int,
+) -> int:
+    status: int = call(address, (source, targets, sums, rows, first, last))
+    return status
 
 
 @stage
