@@ -22,7 +22,7 @@ Rows = Iterator[dict[str, Any]]
 FIRST_PREDICTION = """
 import time, numpy as np
 from {module} import BernoulliNB
-X, y, start = np.eye(20, dtype=np.float32), np.arange(20) % 2, time.perf_counter()
+X, y, start = np.eye({rows}, 20, dtype=np.float32), np.arange({rows}) % 2, time.perf_counter()
 BernoulliNB().fit(X, y).predict_proba(X)
 print(time.perf_counter() - start)
 """
@@ -63,15 +63,18 @@ def vocabulary(selected: Callable[[str], bool]) -> Rows:
         yield row
 
 
-def _new_process(module: str, cache: str) -> tuple[float, float]:
+def _new_process(module: str, cache: str, rows: int = 20) -> tuple[float, float]:
     """Seconds for the whole process, and for its fit and prediction alone."""
     start = time.perf_counter()
-    script, environment = FIRST_PREDICTION.format(module=module), {"NUMBA_CACHE_DIR": cache}
+    script = FIRST_PREDICTION.format(module=module, rows=rows)
+    environment = {"NUMBA_CACHE_DIR": cache}
     printed = subprocess.check_output([sys.executable, "-c", script], env=os.environ | environment)
     return time.perf_counter() - start, float(printed)
 
 
 def startup(selected: Callable[[str], bool]) -> Rows:
+    with tempfile.TemporaryDirectory() as cache:
+        with_product = _new_process("mojolearn", cache, rows=1000)[1]
     with tempfile.TemporaryDirectory() as cache:
         compiling = _new_process("mojolearn", cache)[1]
         ours, theirs = (
@@ -79,7 +82,8 @@ def startup(selected: Callable[[str], bool]) -> Rows:
             for module in ("mojolearn", "sklearn.naive_bayes")
         )
     for what, seconds, target in [
-        ("First-ever Bernoulli fit and prediction, compiling", compiling, 5),
+        ("First-ever Bernoulli fit and prediction, compiling: 20 rows", compiling, 5),
+        ("The same for 1,000 rows, which compiles the product too", with_product, 5),
         (f"New process to first prediction, after scikit-learn's {theirs:.2f} s", ours - theirs, 1),
     ]:
         verdict = "met" if seconds <= target else "**short**"
