@@ -86,10 +86,8 @@ def _at_last_step(model: BaseEstimator, X: Data) -> tuple[NaiveBayes, Data, AnyA
             X, names = step.transform(X), _hashed_words(step, X)
         elif hasattr(step, "get_feature_names_out"):
             is_named_already = hasattr(step, "feature_names_in_")
-            X, names = (
-                step.transform(X),
-                step.get_feature_names_out(None if is_named_already else names),
-            )
+            X = step.transform(X)
+            names = step.get_feature_names_out(None if is_named_already else names)
         else:
             X, names = step.transform(X), None
     return estimator, X, names

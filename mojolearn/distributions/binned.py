@@ -38,9 +38,8 @@ class Binned(LookupFamily):
 
     def profile(self, i: int) -> Profile:
         """The outer bins have no end, so they are drawn as wide as a usual one."""
-        edges, log_p = (
-            part[self.columns[i]] for part in (self.statistics.edges, self.statistics.log_p)
-        )
+        column = self.columns[i]
+        edges, log_p = self.statistics.edges[column], self.statistics.log_p[column]
         usual = np.median(np.diff(edges)) if len(edges) > 1 else 1
         ends = np.concatenate([[edges[0] - usual], edges, [edges[-1] + usual]])
         # Bins differ in size, which would make the probabilities themselves jagged.

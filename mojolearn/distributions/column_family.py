@@ -78,10 +78,9 @@ class NumericFamily(ColumnFamily):
     def __init__(self, statistics: Summaries, columns: IntArray, alpha: float) -> None:
         self.statistics, self.columns = statistics, columns
         moments, overall = statistics.moments, statistics.over_all_classes()
-        self.weight, self.class_mean, self.class_variance = (
-            statistics.by_class(values)[:, columns]
-            for values in (moments.class_count, moments.mean, moments.variance)
-        )
+        self.weight = statistics.by_class(moments.class_count)[:, columns]
+        self.class_mean = statistics.by_class(moments.mean)[:, columns]
+        self.class_variance = statistics.by_class(moments.variance)[:, columns]
         self.column_mean = overall.mean[columns, 0]
         self.column_variance = overall.variance[columns, 0]
         self.alpha = alpha

@@ -34,10 +34,8 @@ def scorer_for(formula: Formula, row_format: RowFormat, bias: FloatArray) -> Sco
             n_classes=len(bias),
             rescore=far_row_scorer(),
         )
-    scorer, distinct = (
-        empty_scorer(len(bias), formula.shape[1], row_format),
-        formula.distinct_columns(),
-    )
+    scorer = empty_scorer(len(bias), formula.shape[1], row_format)
+    distinct = formula.distinct_columns()
 
     def fill(columns: slice) -> FloatArray:
         absent = _pack(scorer, formula, columns, columns.start)

@@ -49,9 +49,8 @@ def add_counts(statistics: Summable, batch: Batch, encoding: Encoding) -> None:
     if encoding.row_format is RowFormat.COUNTS and _has_few_zeros(batch.X):
         # Adding a zero changes no bit, and here it costs less than skipping it.
         in_place = replace(encoding, row_format=RowFormat.IN_PLACE)
-        _add_rows(
-            statistics, batch, in_place, dense_counter(encoding.kernel_arguments(batch.X.dtype)[0])
-        )
+        dtype = encoding.kernel_arguments(batch.X.dtype)[0]
+        _add_rows(statistics, batch, in_place, dense_counter(dtype))
     else:
         _add_rows(statistics, batch, encoding, _counter_for(statistics.sums(), encoding))
 

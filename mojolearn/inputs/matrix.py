@@ -85,11 +85,7 @@ def has_names(X: Data, names: AnyArray | None) -> bool:
 def _from_pandas(frame: Data, pandas: ModuleType) -> Data:
     """Keep the columns' own dtype: scikit-learn would widen Float32 across a threshold."""
     dtypes = set(frame._mgr.get_dtypes())  # `frame.dtypes` takes longer than a small prediction
-    if (
-        len(dtypes) == 1
-        and isinstance(only := next(iter(dtypes)), np.dtype)
-        and only.kind in "biuf"
-    ):
+    if len(dtypes) == 1 and all(isinstance(d, np.dtype) and d.kind in "biuf" for d in dtypes):
         return frame.to_numpy()
     fills = [d.fill_value if isinstance(d, pandas.SparseDtype) else None for d in dtypes]
     if fills and all(fill is not pandas.NA and fill == 0 for fill in fills):

@@ -166,9 +166,8 @@ class Counts(Statistics):
         if self._totals is None:
             return None
         totals = long_row_sums(np.hstack([self._totals, -before, after]))
-        return (
-            totals if (2 * totals[:, 0] >= self._totals[:, 0]).all() else None
-        )  # or digits are lost
+        has_lost_digits = not (2 * totals[:, 0] >= self._totals[:, 0]).all()
+        return None if has_lost_digits else totals
 
     def absorb(self, other: Self, labels: IntArray) -> None:
         self._drop_summaries()

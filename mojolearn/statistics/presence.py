@@ -25,18 +25,16 @@ class Presence(Counts):
     lightest: float = math.inf  # no absent weight lies between 0 and this
 
     def sums(self) -> Sums:
+        sums = super().sums()
         if self.class_residue is None:
-            return super().sums()
-        return (
-            super().sums()._replace(residue=self.feature_residue, class_residue=self.class_residue)
-        )
+            return sums
+        return sums._replace(residue=self.feature_residue, class_residue=self.class_residue)
 
     def absent_count(self, columns: Columns, classes: Columns = ALL) -> FloatArray:
         absent = self.class_count[classes, None] - cells(self.feature_count, columns, classes)
         if self.class_residue is not None and self.feature_residue is not None:
-            absent += self.class_residue[classes, None] - cells(
-                self.feature_residue, columns, classes
-            )
+            residue = cells(self.feature_residue, columns, classes)
+            absent += self.class_residue[classes, None] - residue
             absent[absent < self.lightest / 2] = 0  # lighter than any row, so it is rounding
         return absent
 
@@ -67,10 +65,8 @@ class Presence(Counts):
     def _plan_subtraction(
         self, columns: IntArray, taken: Self, history: History
     ) -> Callable[[], None]:
-        (before, residues), (amounts, their_residues) = (
-            self._with_residues(columns),
-            taken._with_residues(ALL),
-        )
+        before, residues = self._with_residues(columns)
+        amounts, their_residues = taken._with_residues(ALL)
         left, lost = two_sum(before, -amounts)
         left, residues = two_sum(left, residues - their_residues + lost)
         # No row was lighter than `lightest`, so what is left of one is no rounding at any scale.
@@ -79,9 +75,8 @@ class Presence(Counts):
         present = settled(left, rounding, features)
         absent = settled((left[:, :1] - left) + (residues[:, :1] - residues), rounding, features)
         residues *= present > 0
-        present, residues = (
-            np.where(absent > 0, table, table[:, :1]) for table in (present, residues)
-        )
+        present = np.where(absent > 0, present, present[:, :1])
+        residues = np.where(absent > 0, residues, residues[:, :1])
         amounts = np.append(present, absent)
         lightest = float(amounts.min(where=amounts > 0, initial=self.lightest))
 
@@ -89,10 +84,8 @@ class Presence(Counts):
             self.make_room_for(taken)
             self.class_count[:], self.feature_count[:, columns] = present[:, 0], present[:, 1:]
             if self.class_residue is not None and self.feature_residue is not None:
-                self.class_residue[:], self.feature_residue[:, columns] = (
-                    residues[:, 0],
-                    residues[:, 1:],
-                )
+                self.class_residue[:] = residues[:, 0]
+                self.feature_residue[:, columns] = residues[:, 1:]
             self.history, self.lightest = history, lightest
 
         return write

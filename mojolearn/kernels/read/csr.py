@@ -41,10 +41,8 @@ def csr_reader(dtype: type, accepts: Accepts, row_format: RowFormat, index_dtype
             first, last = tile.starts[r], tile.stops[r]
             if not 0 <= first <= last <= source.n_stored:
                 return REFUSED
-            if (
-                start + last - first + PADDING > source.reader.tile_size
-            ):  # only duplicates are this many
-                return REFUSED
+            if start + last - first + PADDING > source.reader.tile_size:
+                return REFUSED  # only a row with duplicates is this long
             ahead = tile.starts[min(r + ROWS_AHEAD, count - 1)] - first
             n, readable = last - first, source.n_stored - first
             row = Entries(
@@ -93,10 +91,8 @@ def _copy(
     sound = not flaws & 0xFF
     # Duplicates of opposite signs must be summed first, or they would cancel only roughly.
     if sound and descents and (negatives or not source.reader.takes_duplicates):
-        sound = (
-            call(source.reader.sort, (columns, values, row.n, source.reader.n_columns, tile.spare))
-            != 0
-        )
+        n_columns = source.reader.n_columns
+        sound = call(source.reader.sort, (columns, values, row.n, n_columns, tile.spare)) != 0
     return sound, zeros & 0xFF != 0
 
 

@@ -27,10 +27,8 @@ def dense_reader(dtype: type, accepts: Accepts, row_format: RowFormat, strided: 
             start = close_row(source, tile, r, start, end)
         if count and not strided:
             following = source.values + (tile.rows[count - 1] + 1) * source.reader.row_stride
-            tile.upcoming[0], tile.upcoming[1] = (
-                address_of(following),
-                count * source.reader.row_stride,
-            )
+            tile.upcoming[0] = address_of(following)
+            tile.upcoming[1] = count * source.reader.row_stride
         return count
 
     return read_dense

@@ -89,9 +89,8 @@ def _append(on: int, first_column: Vector, tile: Tile, end: int) -> int:
 def _write_counts(source: Source, row: Pointer, accepts: Accepts, tile: Tile, start: int) -> int:
     end = _list_columns(_is_other_than, source, row, accepts, tile, start)
     columns, k = tile.columns, start
-    if (
-        16 * (end - start) > 15 * source.reader.n_columns
-    ):  # few gaps, so the branch is well predicted
+    # With few gaps, the branch in this loop is well predicted.
+    if 16 * (end - start) > 15 * source.reader.n_columns:
         while k + 8 <= end:
             if columns[k + 7] - columns[k] == 7:
                 store(tile.values + k, convert(load(row + columns[k], 8), np.float64))

@@ -141,19 +141,15 @@ def load_square(typing: object, pointer: Type, stride: Type) -> Intrinsic:
     """Eight rows of eight values, `stride` bytes apart, as one vector of 64 lanes."""
 
     def emit(builder: Builder, result: ir.Type, corner: Value, step: Value) -> Value:
-        row_type, start = (
-            ir.VectorType(result.element, 8),
-            builder.bitcast(corner, cgutils.voidptr_t),
-        )
+        row_type = ir.VectorType(result.element, 8)
+        start = builder.bitcast(corner, cgutils.voidptr_t)
         starts = [builder.gep(start, [builder.mul(step, step.type(row))]) for row in range(8)]
         parts = [builder.load(builder.bitcast(at, row_type.as_pointer()), align=1) for at in starts]
         while len(parts) > 1:
-            order = ir.VectorType(INT32, 2 * parts[0].type.count)(
-                list(range(2 * parts[0].type.count))
-            )
-            parts = [
-                builder.shuffle_vector(*parts[k : k + 2], order) for k in range(0, len(parts), 2)
-            ]
+            n = 2 * parts[0].type.count
+            order = ir.VectorType(INT32, n)(list(range(n)))
+            pairs = zip(parts[::2], parts[1::2], strict=True)
+            parts = [builder.shuffle_vector(*pair, order) for pair in pairs]
         return parts[0]
 
     return emits(VectorType(pointer.dtype, 64)(pointer, types.int64), emit)

@@ -55,10 +55,8 @@ def tile_loss(dtype: type, lanes: int) -> Stage:
         scores, is_own, totals = scratch, scratch + TILE * width, scratch + 2 * TILE * width
         for r in range(count):
             for c in range(0, width, lanes):
-                offsets, prior = (
-                    load(point + (n_columns + c), lanes),
-                    load(rows.log_prior + c, lanes),
-                )
+                offsets = load(point + (n_columns + c), lanes)
+                prior = load(rows.log_prior + c, lanes)
                 store(scores + (r * width + c), fma(offsets, rows.shares[first + r], prior))
                 store(is_own + (r * width + c), zero)
             is_own[r * width + rows.targets.labels[first + r]] = 1.0
