@@ -2,7 +2,7 @@
 
 import pickle
 import platform
-import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from benchmarks import data
 from benchmarks.timing import peak_bytes
 from conformance.judging.bits import snapshot
 from tests.conftest import ROOT
-from tests.interrupts import is_on_a_with
+from tests.interrupts import is_interrupted
 from tests.test_docs import examples
 
 WORD_MODELS = {
@@ -95,24 +95,10 @@ def test_interrupt_at_any_line_of_forget_leaves_the_old_model_or_the_new():
     old, new = snapshot(fit(X, y), X), snapshot(fit(X[1:], y[1:]), X)
     outcomes = []
     for stop_at in range(10_000):
-        model, lines = mojolearn.MultinomialNB().fit(X, y), iter(range(stop_at))
-
-        def interrupt(frame, event, argument, lines=lines):
-            if "mojolearn" not in frame.f_code.co_filename:
-                return None
-            if event == "line" and not is_on_a_with(frame) and next(lines, None) is None:
-                raise KeyboardInterrupt
-            return interrupt
-
-        row, tracer = X[:1], sys.gettrace()
-        sys.settrace(interrupt)
-        try:
-            model.forget(row, y[:1])
+        model = mojolearn.MultinomialNB().fit(X, y)
+        if not is_interrupted(partial(model.forget, X[:1], y[:1]), stop_at):
             break
-        except KeyboardInterrupt:
-            outcomes.append([old, new].index(snapshot(model, X)))
-        finally:
-            sys.settrace(tracer)
+        outcomes.append([old, new].index(snapshot(model, X)))
     assert set(outcomes) == {0, 1}
 
 

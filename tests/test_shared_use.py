@@ -2,8 +2,8 @@
 
 import os
 import shutil
-import sys
 import threading
+from functools import partial
 from pathlib import Path
 
 import joblib
@@ -16,7 +16,7 @@ import mojolearn
 from conformance.judging.bits import snapshot
 from conformance.matrix.datasets import sample
 from mojolearn.kernels import threads
-from tests.interrupts import is_on_a_with
+from tests.interrupts import is_interrupted
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork or signals")
 
@@ -256,27 +256,13 @@ def test_interrupt_at_any_line_leaves_the_old_model_or_the_new(kind, layout):
     X, y = sample(kind.__name__, 9, 60)
     batch = layout(X[:1]), y[:1]
     old, new = snapshot(kind().fit(X, y), X), snapshot(kind().fit(X, y).partial_fit(*batch), X)
-    outcomes, package = [], str(Path(mojolearn.__file__).parent)
-    warm = kind().fit(X, y)
+    outcomes, warm = [], kind().fit(X, y)
     warm.predict(X)
     warm.partial_fit(*batch)  # loads its kernels, so that the tracer never stops inside Numba
     for stop_at in range(10_000):
-        model, lines = kind().fit(X, y), iter(range(stop_at))
+        model = kind().fit(X, y)
         model.predict(X)
-
-        def interrupt(frame, event, argument, lines=lines):
-            if not is_on_a_with(frame) and next(lines, None) is None:
-                raise KeyboardInterrupt
-            return interrupt if frame.f_code.co_filename.startswith(package) else None
-
-        tracer = sys.gettrace()
-        sys.settrace(interrupt)
-        try:
-            model.partial_fit(*batch)
+        if not is_interrupted(partial(model.partial_fit, *batch), stop_at):
             break
-        except KeyboardInterrupt:
-            pass
-        finally:
-            sys.settrace(tracer)
         outcomes.append([old, new].index(snapshot(model, X)))
     assert set(outcomes) == {0, 1}
