@@ -50,19 +50,32 @@ def test_product_reads_any_dtype_in_either_order(dtype, order):
     require_right(model, X, y, X, given)
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32, np.int64])
+@pytest.mark.parametrize("name", ["BernoulliNB", "MultinomialNB"])
+def test_product_reads_any_view(name, dtype):
+    whole, y = counts(120, 60, 3)
+    whole = whole.astype(dtype)
+    views = whole[:, ::3], whole[::-1, ::-4], whole[:, 5:9], np.asfortranarray(whole)[::2, :20]
+    for X in (*views, np.broadcast_to(whole[0, :5], (99, 5))):
+        model = getattr(mojolearn, name)(alpha=9).fit(train := whole[:, : X.shape[1]], y)
+        assert multiplies(model, X)
+        require_right(model, train, y, X)
+
+
 @pytest.mark.parametrize("rows", [24, 48], ids=["avx2", "avx512"])
 def test_product_starts_at_one_tile_and_covers_every_remainder(monkeypatch, rows):
     monkeypatch.setattr(dense_route, "product_rows", lambda: rows)
     for n_rows, n_features, n_classes, expected in [
         (rows - 1, 9, 2, False),
         (rows, 9, 2, True),
-        (rows + 1, 7, 3, False),
+        (rows + 1, 1, 3, True),
+        (rows + 1, 7, 3, True),
         (rows + 1, 8, 3, True),
         (2 * rows - 1, 33, 4, True),
         (2 * rows, 97, 17, True),
         *((rows + 3, width, 6, True) for width in (63, 64, 65, 127, 128, 129, 263)),
         (rows, dense_route.WIDEST, 3, True),
-        (rows, dense_route.WIDEST + 1, 3, False),
+        (rows, dense_route.WIDEST + 1, 3, True),
     ]:
         X, y = counts(n_rows, n_features, n_classes)
         model = mojolearn.ComplementNB(alpha=9).fit(X, y)
@@ -105,7 +118,7 @@ def test_product_names_a_bad_value(name, value, order):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs mprotect")
-@pytest.mark.parametrize("n_features", [8, 33])
+@pytest.mark.parametrize("n_features", [3, 8, 33])
 def test_product_stops_at_the_end_of_x(n_features):
     X, y = counts(49, n_features, 3)
     model, X = mojolearn.MultinomialNB().fit(X, y), X.astype(np.float32)

@@ -38,7 +38,7 @@ SHAPES = [
     "8195x131x3",
     "300x2100x17",
 ]
-WIDE_SHAPES = ["25x16384x2", "25x16385x2"]  # and of the width at which a linear model's gives way
+WIDE_SHAPES = ["25x16384x2", "25x16385x2"]  # and of the width at which its product turns to float64
 
 
 @cache

@@ -9,6 +9,7 @@ import numpy as np
 from mojolearn.engine.csc_route import MOST_CLASSES, partial_sums, without_entries
 from mojolearn.engine.dense_route import (
     SAMPLED_FROM,
+    WIDEST,
     contenders_of,
     suits_a_product,
     suits_contenders,
@@ -106,12 +107,14 @@ class Predictor:
     def _find_route(self, X: Matrix, result: Result, carries: bool) -> tuple[Route, Source]:
         is_fast, n_classes = self.mode == "fast", self.scorer.n_classes
         in_float32 = result in QUICK_RESULTS and not carries and self.scorer.quick.score != 0
+        multiplies = self._multiplies(X, result, carries)
+        in_float32 &= not (multiplies and X.shape[1] > WIDEST)
         plan, dtype, row_shape = _plan(result, self.mode, n_classes, in_float32, carries)
         source = self.encoding.source(X, Order.ANY if is_fast else Order.ASCENDING)
         if is_fast and in_float32 and suits_contenders(X, self.scorer):
             self._contenders = self._contenders or contenders_of(self.scorer, self.encoding)
             plan = plan._replace(contenders=self._contenders)
-        if self._multiplies(X, result, carries):
+        if multiplies:
             plan, reader = with_product(plan, source.reader, X, self.encoding, self.scorer)
             source = source._replace(reader=reader)
         scores_size = (source.reader.tile_rows + 7) // 8 * score_stride(n_classes)

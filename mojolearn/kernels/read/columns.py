@@ -4,6 +4,8 @@ A loader takes (source, first row, first column, how many columns, out), and ret
 Column j of the block lies at out[j * rows]. Up to seven columns before `out` may be written too.
 """
 
+from enum import StrEnum
+
 import numpy as np
 
 from mojolearn.kernels.compiler import Stage, inlined, stage
@@ -14,6 +16,7 @@ from mojolearn.kernels.simd.lanes import (
     Vector,
     all_lanes,
     convert,
+    gather,
     has_sign_bit,
     load,
     load_square,
@@ -21,6 +24,12 @@ from mojolearn.kernels.simd.lanes import (
     store_transposed,
 )
 from mojolearn.kernels.simd.pointers import Bytes, Pointer, prefetch, view
+
+
+class Layout(StrEnum):
+    ROWS = "contiguous rows of at least eight values"
+    COLUMNS = "contiguous columns"
+    STRIDED = "any other"
 
 
 @inlined
@@ -48,9 +57,9 @@ def _accepts_all(values: Vector) -> Vector:
 
 @stage
 def column_loader(
-    dtype: type, accepts: Accepts, row_format: RowFormat, by_column: bool, to: type, rows: int
+    dtype: type, accepts: Accepts, row_format: RowFormat, layout: Layout, to: type, rows: int
 ) -> Stage:
-    """X is contiguous along its columns if `by_column`, and otherwise along its rows."""
+    by_column, gathers = layout is not Layout.ROWS, layout is Layout.STRIDED
     itemsize, is_counts = np.dtype(dtype).itemsize, row_format is RowFormat.COUNTS
     recode = _as_small_number if dtype in (np.int64, np.uint64) else _as_number
     recode = recode if is_counts else _as_presence
@@ -64,18 +73,21 @@ def column_loader(
         corner = source.values + (row * reader.row_stride + first * reader.column_stride)
         if by_column:
             for j in range(n):
-                column = view(corner + j * reader.column_stride, dtype)
                 for r in range(0, rows, 8):
-                    prefetch(column + (r + 256 // itemsize))
-                    values = load(column + r, 8)
+                    start = view(corner + (j * reader.column_stride + r * reader.row_stride), dtype)
+                    if gathers:
+                        values = gather(start, reader.row_stride)
+                    else:
+                        prefetch(start + 256 // itemsize)
+                        values = load(start, 8)
                     is_valid &= all_lanes(accepts(values))
                     numbers = recode(values, threshold, out)
                     signs |= has_sign_bit(numbers)
                     store(out + (j * rows + r), numbers)
         else:
             for r in range(0, rows, 8):
-                for start in range(0, n, 8):
-                    j = min(start, n - 8)  # the last eight overlap those before them
+                for column in range(0, n, 8):
+                    j = min(column, n - 8)  # the last eight overlap those before them
                     square = load_square(
                         view(corner + r * reader.row_stride, dtype) + j, reader.row_stride
                     )

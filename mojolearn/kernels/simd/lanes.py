@@ -137,6 +137,21 @@ def load_first(typing: object, pointer: Type, count: Type, lanes: Type) -> Intri
 
 
 @intrinsic
+def gather(typing: object, pointer: Type, stride: Type) -> Intrinsic:
+    """Eight values, `stride` bytes apart."""
+
+    def emit(builder: Builder, result: ir.Type, first: Value, step: Value) -> Value:
+        vector, address = result(None), builder.bitcast(first, cgutils.voidptr_t)
+        for lane in range(8):
+            value = builder.load(builder.bitcast(address, first.type))
+            vector = builder.insert_element(vector, value, INT32(lane))
+            address = builder.gep(address, [step])
+        return vector
+
+    return emits(VectorType(pointer.dtype, 8)(pointer, types.int64), emit)
+
+
+@intrinsic
 def load_square(typing: object, pointer: Type, stride: Type) -> Intrinsic:
     """Eight rows of eight values, `stride` bytes apart, as one vector of 64 lanes."""
 
