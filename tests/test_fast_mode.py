@@ -91,6 +91,19 @@ def test_rows_with_many_zeros_stay_with_terms(share, expected):
     require_right(model, X, y, X)
 
 
+@pytest.mark.parametrize(("n_close", "is_exact"), [(2, False), (48, True)])
+def test_product_is_float64_throughout_if_the_first_rows_are_close_calls(n_close, is_exact):
+    X, y = counts(2000, 300, 4)
+    model, queries = mojolearn.MultinomialNB().fit(X, y), X.astype(np.float32)
+    weights = model.feature_log_prob_ - model.feature_log_prob_.mean(axis=0)
+    neutral = 1 - np.linalg.lstsq(weights, weights.sum(axis=1))[0]  # a row that favours no class
+    queries[:n_close] += np.round(2000 * neutral)
+    (predictor,) = fitted_model(model).predictors()
+    n_exact = predictor.run(queries, Result.PROBABILITIES)[1]
+    assert n_exact >= len(X) if is_exact else n_close <= n_exact < 100
+    require_right(model, X, y, queries)
+
+
 @pytest.mark.parametrize("dtype", [np.int64, np.float64])
 def test_product_hands_hard_rows_to_float64(dtype):
     X, y = np.tile([[3, 2, 1, 2], [1, 2, 3, 2]], 3), [0, 1]

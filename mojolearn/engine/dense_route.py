@@ -1,5 +1,8 @@
 """Fast mode's own kernels for dense rows, and when each is used."""
 
+from collections.abc import Callable
+from enum import Enum
+
 import numpy as np
 
 from mojolearn.engine.encoding import Encoding, is_readable_type, share_above
@@ -19,18 +22,44 @@ WIDEST = 1 << 14
 FEW_CLASSES = 16  # with no more, a doubtful row is scored again for every class
 MOST_COPIED = 1 << 22  # weights, for a second float64 table
 SAMPLED_FROM = 1 << 15  # values; in fewer, looking for zeros would cost more than it could save
+TRIED_FROM = 1 << 19  # values; the same for trying how many rows float32 leaves in doubt
 
 
-def suits_a_product(X: AnyArray, encoding: Encoding, n_classes: int, in_float32: bool) -> bool:
-    """The answer depends on nothing but X and the model, so results are repeatable."""
+class Way(Enum):
+    TERMS = "list each row's terms"
+    QUICK_PRODUCT = "multiply in float32, and score doubtful rows again"
+    EXACT_PRODUCT = "multiply in float64"
+
+
+def best_way(
+    X: AnyArray, encoding: Encoding, n_classes: int, n_doubtful: Callable[[AnyArray], int] | None
+) -> Way:
+    """`n_doubtful` tries float32 on some rows. It is None for a result that must be float64.
+
+    The answer depends on nothing but X and the model, so results are repeatable.
+    """
+    if X.shape[1] > WIDEST:
+        n_doubtful = None
+    if not _suits_a_product(X, encoding, n_classes, in_float32=n_doubtful is not None):
+        return Way.TERMS
+    if n_doubtful is None:
+        return Way.EXACT_PRODUCT
+    rows = product_rows()
+    is_worth_a_try = X.size >= TRIED_FROM and len(X) >= 16 * rows and n_classes <= FEW_CLASSES
+    # Scoring a third of the rows again costs as much as float64 throughout.
+    if is_worth_a_try and 3 * n_doubtful(X[:rows]) > rows:
+        return Way.EXACT_PRODUCT
+    return Way.QUICK_PRODUCT
+
+
+def _suits_a_product(X: AnyArray, encoding: Encoding, n_classes: int, in_float32: bool) -> bool:
     (n_rows, n_columns), row_format = X.shape, encoding.row_format
     if n_rows < product_rows() or not row_format.skips_zeros:
         return False
     if encoding.threshold < 0 or not is_readable_type(X.dtype):
         return False
     # What each way costs beyond the other for one value of X: nanoseconds, fitted to AVX2 timings.
-    has_values = row_format is RowFormat.COUNTS
-    width = 1 if in_float32 and n_columns <= WIDEST else 2
+    has_values, width = row_format is RowFormat.COUNTS, 1 if in_float32 else 2
     product = width * (0.15 + 0.023 * n_classes) + 0.3 * (_layout(X) is Layout.STRIDED)
     listing = (11 + n_classes / 2) / n_columns + 0.16 * has_values
     listing += 0.37 * (X.strides[1] != X.itemsize)

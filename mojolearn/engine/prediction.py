@@ -9,9 +9,9 @@ import numpy as np
 from mojolearn.engine.csc_route import MOST_CLASSES, partial_sums, without_entries
 from mojolearn.engine.dense_route import (
     SAMPLED_FROM,
-    WIDEST,
+    Way,
+    best_way,
     contenders_of,
-    suits_a_product,
     suits_contenders,
     with_product,
 )
@@ -70,7 +70,7 @@ class Predictor:
         if type(X) is np.ndarray:
             key = result, carries, X.dtype, X.shape, X.strides
             if X.size >= SAMPLED_FROM:  # the route then depends on X's values too
-                key = *key, self._multiplies(X, result, carries)
+                key = *key, self._way(X, result, carries)
         elif type(X) in CSC:
             return self._run_on_csc(X, result)
         elif n_rows == 1 and len(X.data) <= TILE_TERMS:
@@ -98,23 +98,24 @@ class Predictor:
         sums = partial_sums(X, self.encoding, self.scorer.exact)
         return self.run(without_entries(X), result, carried=sums)
 
-    def _multiplies(self, X: Matrix, result: Result, carries: bool) -> bool:
+    def _way(self, X: Matrix, result: Result, carries: bool) -> Way:
         if self.mode != "fast" or type(X) is not np.ndarray:
-            return False
-        in_float32 = result in QUICK_RESULTS and not carries
-        return suits_a_product(X, self.encoding, self.scorer.n_classes, in_float32)
+            return Way.TERMS
+        is_quick = result in QUICK_RESULTS and not carries
+        n_doubtful = (lambda rows: self.run(rows, result)[1]) if is_quick else None
+        return best_way(X, self.encoding, self.scorer.n_classes, n_doubtful)
 
     def _find_route(self, X: Matrix, result: Result, carries: bool) -> tuple[Route, Source]:
         is_fast, n_classes = self.mode == "fast", self.scorer.n_classes
         in_float32 = result in QUICK_RESULTS and not carries and self.scorer.quick.score != 0
-        multiplies = self._multiplies(X, result, carries)
-        in_float32 &= not (multiplies and X.shape[1] > WIDEST)
+        way = self._way(X, result, carries)
+        in_float32 &= way is not Way.EXACT_PRODUCT
         plan, dtype, row_shape = _plan(result, self.mode, n_classes, in_float32, carries)
         source = self.encoding.source(X, Order.ANY if is_fast else Order.ASCENDING)
         if is_fast and in_float32 and suits_contenders(X, self.scorer):
             self._contenders = self._contenders or contenders_of(self.scorer, self.encoding)
             plan = plan._replace(contenders=self._contenders)
-        if multiplies:
+        if way is not Way.TERMS:
             plan, reader = with_product(plan, source.reader, X, self.encoding, self.scorer)
             source = source._replace(reader=reader)
         scores_size = (source.reader.tile_rows + 7) // 8 * score_stride(n_classes)
