@@ -91,5 +91,7 @@ def class_by_class(exact: PackedTable) -> PackedTable:
     """A copy of a float64 table, with each class's weights in one row."""
     first, lanes = last_panel(exact.n_scores, 8)
     full, last = np.split(exact.numbers, [first * exact.width])
-    panels = [*full.reshape(-1, exact.width, PANEL_BYTES // 8), last.reshape(exact.width, lanes)]
-    return exact._replace(numbers=np.ascontiguousarray(np.vstack([panel.T for panel in panels])))
+    rows, shape = np.empty((first + lanes, exact.width)), (exact.width, PANEL_BYTES // 8)
+    rows[:first].reshape(-1, *shape[::-1])[:] = full.reshape(-1, *shape).swapaxes(1, 2)
+    rows[first:] = last.reshape(exact.width, lanes).T
+    return exact._replace(numbers=rows)
