@@ -33,6 +33,10 @@ def _typed(dtype: type, made: data.Data) -> data.Data:
     return made[0].astype(dtype), made[1]
 
 
+def _float32_counts(rows: int, features: int, classes: int, mean: float) -> data.Data:
+    return _typed(np.float32, data.counts(rows, features, classes, mean))
+
+
 def _frame(made: data.Data) -> data.Data:
     """Named columns and string labels."""
     X, y = made
@@ -65,11 +69,11 @@ INPUTS: list[tuple[str, str, Callable[[], tuple[Any, ...]]]] = [
         "float64 no zeros 50k x 300 x 30",
         lambda: _typed(np.float64, data.counts(50_000, 300, 30, 20)),
     ),
-    (
-        "MultinomialNB",
-        "float32 10k x 200 x 1000",
-        lambda: _typed(np.float32, data.counts(10_000, 200, 1000)),
-    ),
+    ("MultinomialNB", "float32 10k x 200 x 1000", lambda: _float32_counts(10_000, 200, 1000, 0.5)),
+    ("MultinomialNB", "float32 300k x 6 x 3", lambda: _float32_counts(300_000, 6, 3, 4)),
+    ("MultinomialNB", "float32 5k x 2000 x 60", lambda: _float32_counts(5000, 2000, 60, 0.3)),
+    ("MultinomialNB", "float32 500 x 20k x 4", lambda: _float32_counts(500, 20_000, 4, 2)),
+    ("MultinomialNB", "close calls 30k x 300 x 4", lambda: _float32_counts(30_000, 300, 4, 500)),
     ("MultinomialNB", "photographs, uint8 40k x 768 x 2", lambda: data.photographs(40_000)),
     ("MultinomialNB", "docstrings, unsorted CSR", data.docstrings),
     (
