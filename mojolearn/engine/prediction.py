@@ -65,12 +65,12 @@ class Predictor:
 
     def run(self, X: Matrix, result: Result, carried: FloatArray = NOTHING) -> tuple[AnyArray, int]:
         """The result, and how many of its rows were scored in float64."""
-        n_rows, carries = X.shape[0], carried is not NOTHING
+        n_rows, carries, way = X.shape[0], carried is not NOTHING, None
         key: tuple[object, ...] = ()  # for a route that is worth remembering
         if type(X) is np.ndarray:
-            key = result, carries, X.dtype, X.shape, X.strides
             if X.size >= SAMPLED_FROM:  # the route then depends on X's values too
-                key = *key, self._way(X, result, carries)
+                way = self._way(X, result, carries)
+            key = result, carries, way, X.dtype, X.shape, X.strides
         elif type(X) in CSC:
             return self._run_on_csc(X, result)
         elif n_rows == 1 and len(X.data) <= TILE_TERMS:
@@ -78,7 +78,8 @@ class Predictor:
         if route := self._routes.get(key):
             source = source_for(route.reader, X)
         else:
-            route, source = self._find_route(X, result, carries)
+            way = way or self._way(X, result, carries)
+            route, source = self._find_route(X, result, carries, way)
             if key and is_readable_type(X.dtype):
                 if len(self._routes) > MOST_ROUTES:
                     self._routes.clear()
@@ -105,10 +106,11 @@ class Predictor:
         n_doubtful = (lambda rows: self.run(rows, result)[1]) if is_quick else None
         return best_way(X, self.encoding, self.scorer.n_classes, n_doubtful)
 
-    def _find_route(self, X: Matrix, result: Result, carries: bool) -> tuple[Route, Source]:
+    def _find_route(
+        self, X: Matrix, result: Result, carries: bool, way: Way
+    ) -> tuple[Route, Source]:
         is_fast, n_classes = self.mode == "fast", self.scorer.n_classes
         in_float32 = result in QUICK_RESULTS and not carries and self.scorer.quick.score != 0
-        way = self._way(X, result, carries)
         in_float32 &= way is not Way.EXACT_PRODUCT
         plan, dtype, row_shape = _plan(result, self.mode, n_classes, in_float32, carries)
         source = self.encoding.source(X, Order.ANY if is_fast else Order.ASCENDING)
