@@ -64,5 +64,7 @@ def add_entries(
             if count_columns(count, source, targets, sums, Rows(*rows, X.shape[0]), *columns):
                 raise RefusedError
 
-    ranges = threads.split(0, X.shape[1], 8 * n_threads - 7 + cost // threads.WORK_PER_STEP)
+    # Columns differ widely in length, so threads take many short ranges to finish together.
+    n_ranges = 1 + 8 * (n_threads - 1) + cost // threads.WORK_PER_STEP
+    ranges = threads.split(0, X.shape[1], n_ranges)
     threads.run(add, [[columns] for columns in ranges], n_threads)

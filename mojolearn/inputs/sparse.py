@@ -1,4 +1,4 @@
-"""Every SciPy sparse format -> CSR that a reader can follow safely."""
+"""Every SciPy sparse format -> CSR that a reader can follow safely, and which CSC may stay so."""
 
 import copy
 from typing import Any, NamedTuple, TypeAlias

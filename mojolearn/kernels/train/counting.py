@@ -1,4 +1,4 @@
-"""Accumulators that count."""
+"""Kernels that count: accumulators for tiles of rows, and one that walks the columns of CSC."""
 
 from collections.abc import Callable
 from typing import TypeAlias
@@ -129,13 +129,10 @@ def dense_counter(dtype: type) -> Stage:
 
 
 @inlined
-def _add_entry(work: tuple[Targets, Sums, int, bool], row: int, value: float) -> None:
-    targets, sums, j, keeps_residues = work
+def _add_entry(work: tuple[Add, Targets, Sums, int], row: int, value: float) -> None:
+    add, targets, sums, j = work
     label, weight = target_of(targets, row)
-    if keeps_residues:
-        _add_with_residue(sums.values, sums.residue, label * sums.width + j, weight * value)
-    else:
-        sums.values[label * sums.width + j] += weight * value
+    add(sums.values, sums.residue, label * sums.width + j, weight * value)
 
 
 @stage
@@ -143,13 +140,14 @@ def column_counter(
     dtype: type, accepts: Accepts, row_format: RowFormat, index_dtype: type, keeps_residues: bool
 ) -> Stage:
     """For CSC. It leaves the classes' own weights to `counter`."""
+    add = _add_with_residue if keeps_residues else _add_plainly
     has_values = row_format is RowFormat.COUNTS
 
     def add_columns(
         source: Source, targets: Targets, sums: Sums, rows: Rows, first: int, last: int
     ) -> int:
         for j in range(first, last):
-            work = targets, sums, j, keeps_residues
+            work = add, targets, sums, j
             reading = dtype, index_dtype, accepts, has_values
             if not walk_column(_add_entry, work, source, j, rows, reading):
                 return REFUSED
