@@ -50,7 +50,7 @@ class Contest:
     def ours(self) -> Any:
         return self.fit(mojolearn)
 
-    def in_identical_mode(self) -> "Contest":
+    def in_identical_mode(self) -> Contest:
         """The same contest, which need not time the peers again."""
         twin = copy.copy(self)
         with mojolearn.using_numeric_mode("identical"):

@@ -119,9 +119,11 @@ def test_changing_a_fitted_attribute_is_never_ignored(subject, model, change):
         before = fitted.predict(X), fitted.predict_proba(X)
         try:
             change(fitted, name)
-        except (AttributeError, TypeError, ValueError):
+        except AttributeError, TypeError, ValueError:
             continue
-        same = map(np.array_equal, before, (fitted.predict(X), fitted.predict_proba(X)))
+        same = map(
+            np.array_equal, before, (fitted.predict(X), fitted.predict_proba(X)), strict=True
+        )
         assert not all(same), f"a change to {name} was silently ignored"
 
 

@@ -79,7 +79,7 @@ class TableNB(NaiveBayes):
         table = as_table_row(row, model) or self._query(model, row)
         return explain_row(model, table, classes, feature_names)
 
-    def plot(self, columns: Sequence[str | int] | None = None) -> "Figure":
+    def plot(self, columns: Sequence[str | int] | None = None) -> Figure:
         """Draw each column's distribution in each class. It needs the extra ``plot``.
 
         Parameters

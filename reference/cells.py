@@ -1,7 +1,7 @@
 """Checks for tables, whose cells are words, numbers or missing. There is no maths here."""
 
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from reference.bayes import Array
 from reference.checks import require
 
-Cells: TypeAlias = NDArray[Any]
+type Cells = NDArray[Any]
 
 
 def table(X: ArrayLike, n_features: int | None) -> Cells:

@@ -7,7 +7,7 @@ had, its factor P(x_j | c) comes to 1.
 """
 
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,7 +20,7 @@ from reference.nominal import Nominal
 from reference.normal import Normal
 from reference.poisson import Poisson
 
-Column: TypeAlias = Nominal | Normal | Poisson
+type Column = Nominal | Normal | Poisson
 FAMILIES: dict[str, type[Column]] = {"categorical": Nominal, "gaussian": Normal, "poisson": Poisson}
 
 

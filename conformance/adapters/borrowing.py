@@ -29,7 +29,7 @@ class Missing(BaseException):
 class StandIn(ModuleType):
     """A missing library, or anything in it."""
 
-    def __getattr__(self, name: str) -> "StandIn":
+    def __getattr__(self, name: str) -> StandIn:
         if name.startswith("__"):
             raise AttributeError(name)
         return StandIn(self.__name__)

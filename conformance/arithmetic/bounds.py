@@ -144,7 +144,7 @@ class Bounds(ABC):
 
     # Rule 5: normalising
 
-    def posterior(self, X: Array) -> "Posterior":
+    def posterior(self, X: Array) -> Posterior:
         return Posterior(self.joint(X), self.model.predict_log_proba(X), self.arithmetic)
 
     def predictions(self, X: Array) -> dict[str, Bounded]:

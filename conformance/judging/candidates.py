@@ -219,7 +219,7 @@ def checked_conventions(given: Conventions) -> Conventions:
         if value not in values:
             try:
                 value = float(value)
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 value = math.nan
             if not (takes_a_number and 0 <= value < math.inf):
                 choices = " or ".join([*values, *["a number from 0"] * takes_a_number])

@@ -1,7 +1,7 @@
 """What is expected of a fitted model: the reference's values, each with its bound."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from conformance.models import MODELS
 # An error beyond these is no pass, however wide its bound: of a probability, and of any other
 # number relative to its size.
 WIDEST_FOR_PROBABILITIES, WIDEST_RELATIVE = 1e-3, 1e-2
-
-Found = TypeVar("Found")
 
 
 class Expectation(NamedTuple):
@@ -28,7 +26,7 @@ class Expectation(NamedTuple):
     ranking: Bounded | None = None  # each class's AUC
     ties: float = 0.0  # the share of rows that a narrow bound leaves in doubt
 
-    def once(self, name: str, arrays: list[Array], judge: Callable[[], Found]) -> Found:
+    def once[Found](self, name: str, arrays: list[Array], judge: Callable[[], Found]) -> Found:
         """judge(), unless these very arrays were judged before, as most batchings' are."""
         key = name, *((array.dtype, array.shape, array.tobytes()) for array in arrays)
         if key not in self.judged:

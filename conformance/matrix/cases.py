@@ -85,7 +85,7 @@ class Case:
         return len(self.chosen.items() - plain_choices(self.model).items())
 
     @cached_property
-    def in_one_fit(self) -> "Case":
+    def in_one_fit(self) -> Case:
         """The same case without its batching, which must not matter."""
         choices = tuple((a, "fit" if a == "batching" else v) for a, v in self.choices)
         return Case(self.model, self.dataset, choices)

@@ -73,7 +73,7 @@ def quantities(counts: dict[str, Quantity], joint_clause: str) -> dict[str, Quan
 class Model(ABC):
     """A subclass with a `name` describes the class of that name, in `reference` and elsewhere."""
 
-    described: ClassVar[dict[str, "Model"]] = {}
+    described: ClassVar[dict[str, Model]] = {}
 
     name: ClassVar[str]
     defaults: ClassVar[Parameters]  # the constructor's, in order

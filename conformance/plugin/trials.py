@@ -41,7 +41,7 @@ class Trial:
     scope: tuple[str, ...] = ()  # the deviations that could excuse it
 
     @classmethod
-    def of(cls, item: pytest.Function) -> "Trial":
+    def of(cls, item: pytest.Function) -> Trial:
         given: dict[str, Any] = item.callspec.params if hasattr(item, "callspec") else {}
         case = given.get("case")
         return cls(item, given.get("subject"), case.model if case else given.get("model", ""), case)

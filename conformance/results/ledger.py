@@ -31,7 +31,7 @@ class Worst:
         if error >= self.largest_error and (error, case) > (self.largest_error, self.case):
             self.largest_error, self.case, self.entry = error, case, entry
 
-    def absorb(self, other: "Worst") -> None:
+    def absorb(self, other: Worst) -> None:
         for name in ("cases", "deviating", "inconclusive", "same_labels", "labels"):
             setattr(self, name, getattr(self, name) + getattr(other, name))
         self.ratio = max(self.ratio, other.ratio)
@@ -62,7 +62,7 @@ class Ledger:
             row.ratio = max(row.ratio, each.ratio)
             row.note(each.largest_error, case, each.worst)
 
-    def absorb(self, other: "Ledger") -> None:
+    def absorb(self, other: Ledger) -> None:
         for key, row in other.rows.items():
             self.rows[key].absorb(row)
 

@@ -59,7 +59,7 @@ class Tally:
                     for axis, value in case.choices:
                         self.axes.add((subject, axis, value), where, found, is_excused)
 
-    def absorb(self, other: "Tally") -> None:
+    def absorb(self, other: Tally) -> None:
         self.quantities.absorb(other.quantities)
         self.axes.absorb(other.axes)
         self.failures += other.failures

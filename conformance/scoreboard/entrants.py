@@ -24,7 +24,7 @@ class Tests(NamedTuple):
     unsupported: int = 0
 
     @classmethod
-    def of(cls, counts: Row) -> "Tests":
+    def of(cls, counts: Row) -> Tests:
         n = defaultdict(int, counts)
         departed = int(n["failed"]) + int(n["deviating"])
         return cls(int(n["passed"]), departed, int(n["inconclusive"]), int(n["unsupported"]))

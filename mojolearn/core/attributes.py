@@ -5,11 +5,13 @@ from typing import NoReturn
 
 from mojolearn.core.fitted_model import FittedModel
 from mojolearn.core.read_only import read_only
-from mojolearn.core.storage import Estimator, Storable, fitted_model
+from mojolearn.core.storage import Storable, fitted_model
 from mojolearn.engine import keeping_subnormals
 
 
-def fitted_attribute(derive: Callable[[Estimator, FittedModel], object]) -> property:
+def fitted_attribute[Estimator: Storable](
+    derive: Callable[[Estimator, FittedModel], object],
+) -> property:
     """A read-only property of an estimator, derived from its fitted model on first use."""
     name = derive.__name__
 

@@ -40,7 +40,7 @@ def _row(tag: str, texts: list[str]) -> str:
     return f"<tr>{''.join(cells)}</tr>"
 
 
-def plot_columns(model: TableModel, wanted: Sequence[str | int] | None) -> "Figure":
+def plot_columns(model: TableModel, wanted: Sequence[str | int] | None) -> Figure:
     try:
         import matplotlib.pyplot as plt
     except ImportError as error:
@@ -87,7 +87,7 @@ def _short(value: object, length: int) -> str:
     return text if len(text) <= length else text[: length - 3] + "..."
 
 
-def _draw(axes: "Axes", profile: Profile, kind: Kind) -> None:
+def _draw(axes: Axes, profile: Profile, kind: Kind) -> None:
     places, heights, measure = profile
     axes.set_ylabel(measure)
     if kind is Kind.WORDS:

@@ -8,7 +8,7 @@ import copy
 import os
 import threading
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -33,9 +33,6 @@ from mojolearn.inputs.matrix import Matrix
 from mojolearn.inputs.parameters import Parameters
 from mojolearn.statistics.additive import Statistics
 from mojolearn.statistics.forgetting import OverdrawnError
-
-Derived = TypeVar("Derived")
-Family = TypeVar("Family", bound=Distribution)
 
 # Held while a batch is added in place, which takes milliseconds at most. One lock serves all
 # models, so that a fork can wait for it and no child inherits half a batch.
@@ -93,18 +90,18 @@ class FittedModel:
         (group,) = self.groups
         return group.distribution
 
-    def distribution_as(self, family: type[Family]) -> Family:
+    def distribution_as[Family: Distribution](self, family: type[Family]) -> Family:
         distribution = self.distribution
         assert isinstance(distribution, family)
         return distribution
 
     # Reading while another thread trains
 
-    def held(self) -> "_Readers":
+    def held(self) -> _Readers:
         """In a `with` block, keep the statistics as they are. Training then works on a copy."""
         return self._readers
 
-    def derived(self, name: str, derive: Callable[[Self], Derived]) -> Derived:
+    def derived[Derived](self, name: str, derive: Callable[[Self], Derived]) -> Derived:
         """derive(self), kept until the statistics change."""
         value: Derived | None = self._derived.get(name)
         if value is None:

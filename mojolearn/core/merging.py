@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Iterable
-from typing import TypeVar
 
 import numpy as np
 from sklearn.base import clone
@@ -16,11 +15,9 @@ from mojolearn.inputs import labels
 from mojolearn.inputs.parameters import differences
 from mojolearn.statistics.summaries import KindsDifferError
 
-Model = TypeVar("Model", bound=NaiveBayes)
-
 
 @keeping_subnormals
-def merge(models: Iterable[Model]) -> Model:
+def merge[Model: NaiveBayes](models: Iterable[Model]) -> Model:
     """Return a new model, equal to one fitted on the data of all the given models.
 
     They may have seen different classes or categories, and they stay as they are.

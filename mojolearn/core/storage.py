@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABCMeta, abstractmethod
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -18,8 +18,6 @@ from mojolearn.statistics.additive import Plain, Statistics
 FORMAT = 1
 # Set by an import from scikit-learn, and by no constructor. Format 1 has it among the statistics.
 INHERITED = "inherited_epsilon"
-
-Estimator = TypeVar("Estimator", bound="Storable")
 
 
 class Storable(BaseEstimator, metaclass=ABCMeta):
@@ -97,7 +95,9 @@ def fitted_model(estimator: Storable) -> FittedModel:
     return estimator._fitted
 
 
-def fitted_with(estimator: Estimator, learned: Learned, **inherited: float) -> Estimator:
+def fitted_with[Estimator: Storable](
+    estimator: Estimator, learned: Learned, **inherited: float
+) -> Estimator:
     """Fit the estimator, with its own parameters, on what was learned elsewhere."""
     chosen = estimator._checked_parameters(len(learned.classes), learned.statistics.n_features)
     model = estimator._build(learned, chosen | inherited)
@@ -114,7 +114,7 @@ def mode_of_next_fit(estimator: Storable) -> str:
     return estimator._carried_mode or numeric_mode()
 
 
-def with_mode_fixed(estimator: Estimator) -> Estimator:
+def with_mode_fixed[Estimator: Storable](estimator: Estimator) -> Estimator:
     """An unfitted clone that keeps the present mode, wherever and whenever it is fitted."""
     twin: Estimator = clone(estimator)
     twin._carried_mode = mode_of_next_fit(estimator)

@@ -1,14 +1,13 @@
 """A fitted model whose X is a table, and whose groups each read a block of its columns."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 
 from mojolearn.core.fitted_model import FittedModel
 from mojolearn.distributions.column_family import ColumnFamily
 from mojolearn.engine import Result, in_chunks, predict_in_groups
 from mojolearn.inputs.arrays import AnyArray
 from mojolearn.inputs.cells import Kind
-from mojolearn.inputs.lazy import lazy_property
 from mojolearn.inputs.table import Table
 from mojolearn.statistics.columnar import ColumnarStatistics
 
@@ -18,7 +17,7 @@ FEW_ROWS = 48  # Python reads so few sooner than a library hands over their colu
 class TableModel(FittedModel):
     statistics: ColumnarStatistics
 
-    @lazy_property
+    @cached_property
     def families(self) -> list[ColumnFamily]:
         return [family for _, family in self.groups if isinstance(family, ColumnFamily)]
 
@@ -31,7 +30,7 @@ class TableModel(FittedModel):
         if not self.statistics.is_finite():
             raise ValueError("The statistics overflow float64: scale X or sample_weight down.")
 
-    @lazy_property
+    @cached_property
     def _has_times(self) -> bool:
         return not {Kind.DATES, Kind.DURATIONS}.isdisjoint(self.statistics.kinds)
 

@@ -16,7 +16,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from mojolearn.core.estimator import NaiveBayes
-from mojolearn.core.merging import Model, merge, require_additive
+from mojolearn.core.merging import merge, require_additive
 from mojolearn.core.priors import PRIOR_PARAMETERS
 from mojolearn.core.storage import fitted_model, fitted_with, with_mode_fixed
 from mojolearn.dask.pairing import Check, Collection, Given, paired, partitions, sizes
@@ -32,7 +32,9 @@ __all__ = ["fit", "predict", "predict_proba"]
 FAN_IN = 4  # models merged at once, and so held in memory at once
 
 
-def fit(estimator: Model, X: Collection, y: Given, sample_weight: Given = None) -> Model:
+def fit[Model: NaiveBayes](
+    estimator: Model, X: Collection, y: Given, sample_weight: Given = None
+) -> Model:
     """Return a new model fitted on Dask data, which need not fit in memory.
 
     Parameters
@@ -100,7 +102,7 @@ def _in_partition(number: int) -> Iterator[None]:
         ) from error
 
 
-def _fit_partition(
+def _fit_partition[Model: NaiveBayes](
     template: Model, number: int, checks: list[Check], X: Data, y: Labels, weights: Data
 ) -> Model | None:
     if X.shape[0] == 0 and len(y) == 0:
@@ -113,7 +115,7 @@ def _fit_partition(
     return model
 
 
-def _merge_fitted(*models: Model | None) -> Model | None:
+def _merge_fitted[Model: NaiveBayes](*models: Model | None) -> Model | None:
     fitted = [model for model in models if model is not None]
     return merge(fitted) if fitted else None
 

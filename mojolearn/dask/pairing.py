@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Hashable
 from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import dask
 import dask.array as da
@@ -21,8 +21,8 @@ from dask.utils import key_split
 from mojolearn.inputs import labels
 from mojolearn.inputs.matrix import Data
 
-Collection: TypeAlias = Any  # a Dask array, DataFrame or Series
-Given: TypeAlias = Any  # y or the weights: a name, a collection, an array, a number or None
+type Collection = Any  # a Dask array, DataFrame or Series
+type Given = Any  # y or the weights: a name, a collection, an array, a number or None
 
 SHUFFLES = re.compile("(disk|task|simple|p2p)shuffle|hashjoinp2p")  # in the names of tasks
 ADVICE = "Put it in X's frame and pass its name, as in fit(estimator, frame, y='label')."

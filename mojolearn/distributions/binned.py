@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from mojolearn.distributions.column_family import LookupFamily, Profile
 from mojolearn.engine import Bins
 from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
-from mojolearn.inputs.lazy import lazy_property
 from mojolearn.inputs.table import Table
 from mojolearn.statistics.histograms import Histograms
 
@@ -23,7 +23,7 @@ class Binned(LookupFamily):
     columns: IntArray
     tables: Sequence[FloatArray]
 
-    @lazy_property
+    @cached_property
     def _bins(self) -> Bins:
         return Bins([self.statistics.edges[j] for j in self.columns])
 

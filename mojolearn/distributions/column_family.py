@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import ClassVar, NamedTuple, NoReturn
 
 import numpy as np
@@ -12,7 +12,6 @@ from mojolearn.engine import Batch, Encoding, Linear, RowFormat, cells
 from mojolearn.inputs.arrays import AnyArray, BoolArray, FloatArray, IntArray
 from mojolearn.inputs.cells import Kind, number_as_text
 from mojolearn.inputs.domains import codes_for
-from mojolearn.inputs.lazy import lazy_property
 from mojolearn.inputs.table import LARGEST, Table
 from mojolearn.statistics.columnar import ColumnarStatistics
 from mojolearn.statistics.summaries import Summaries
@@ -62,7 +61,7 @@ class ColumnFamily(Distribution):
         low, high = (number_as_text(end, self.kinds[i]) for end in (values.min(), values.max()))
         return low if low == high else f"{low} to {high}"
 
-    @lazy_property
+    @cached_property
     def kinds(self) -> list[Kind]:
         return [self.statistics.kinds[j] or Kind.WORDS for j in self.columns]
 
@@ -96,11 +95,11 @@ class LookupFamily(ColumnFamily):
 
     tables: Sequence[FloatArray]  # (classes, codes) each
 
-    @lazy_property
+    @cached_property
     def _offsets(self) -> IntArray:
         return np.cumsum([0, *(table.shape[1] for table in self.tables)], dtype=np.int64)
 
-    @lazy_property
+    @cached_property
     def _side_by_side(self) -> FloatArray:
         """A last column of zeros stands for a cell that is left out."""
         return np.hstack([*self.tables, np.zeros((len(self.statistics.class_count), 1))])

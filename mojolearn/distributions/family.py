@@ -1,7 +1,6 @@
 """What every family of distributions provides."""
 
 from abc import ABC, abstractmethod
-from typing import TypeAlias
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from mojolearn.inputs.arrays import BoolArray, FloatArray, IntArray
 from mojolearn.statistics.additive import Statistics
 from mojolearn.statistics.counts import Counts
 
-Alpha: TypeAlias = float | FloatArray  # one for all features, or one for each
+type Alpha = float | FloatArray  # one for all features, or one for each
 
 
 class Distribution(ABC):

@@ -2,6 +2,7 @@
 
 import math
 import sys
+from functools import cached_property
 
 import numpy as np
 
@@ -9,7 +10,6 @@ from mojolearn.distributions.column_family import NumericFamily, Profile
 from mojolearn.engine import Encoding, QuadraticWithGaps, RowFormat, log
 from mojolearn.inputs.arrays import AnyArray, BoolArray, FloatArray
 from mojolearn.inputs.domains import ANYTHING
-from mojolearn.inputs.lazy import lazy_property
 from mojolearn.inputs.table import LARGEST, Table
 
 
@@ -22,17 +22,17 @@ class Normal(NumericFamily):
     def variance(self) -> FloatArray:
         return self.smoothed(self.class_variance, self.column_variance)
 
-    @lazy_property
+    @cached_property
     def _varies(self) -> BoolArray:
         return np.asarray((self.column_variance > 0) | (np.ptp(self.mean(), axis=0) > 0))
 
-    @lazy_property
+    @cached_property
     def _too_narrow(self) -> list[int]:
         """The columns in which a class's variance has lost its digits."""
         is_narrow = self._varies & (self.variance().min(axis=0) < sys.float_info.min)
         return [int(j) for j in self.columns[is_narrow]]
 
-    @lazy_property
+    @cached_property
     def _curves(self) -> QuadraticWithGaps:
         """A constant column has flat curves, which add nothing."""
         variance = np.maximum(self.variance(), sys.float_info.min)
@@ -46,7 +46,7 @@ class Normal(NumericFamily):
     def encoding(self) -> Encoding:
         return Encoding(ANYTHING, RowFormat.WHOLE)
 
-    @lazy_property
+    @cached_property
     def _range(self) -> tuple[FloatArray, FloatArray]:
         """Beyond it a score would overflow."""
         reach = LARGEST / np.maximum(self._curves.scale.max(axis=0), 1 / LARGEST)

@@ -4,6 +4,7 @@ The term log(x!) is the same for every class, and is left out.
 """
 
 import sys
+from functools import cached_property
 
 import numpy as np
 from scipy.special import gammaln
@@ -12,7 +13,6 @@ from mojolearn.distributions.column_family import NumericFamily, Profile, whole_
 from mojolearn.engine import Encoding, Linear, RowFormat, log
 from mojolearn.inputs.arrays import AnyArray, BoolArray, FloatArray
 from mojolearn.inputs.domains import FINITE
-from mojolearn.inputs.lazy import lazy_property
 from mojolearn.inputs.table import LARGEST, Table
 
 
@@ -23,7 +23,7 @@ class Poisson(NumericFamily):
     def rate(self) -> FloatArray:
         return self.smoothed(self.class_mean, self.column_mean)
 
-    @lazy_property
+    @cached_property
     def _weights(self) -> FloatArray:
         """Those of each count, then those of its being present. A column of zeros has none."""
         log_rate = log(np.maximum(self.rate(), sys.float_info.min))

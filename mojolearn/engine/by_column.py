@@ -1,7 +1,6 @@
 """Work on tables, whose columns lie apart: training a column at a time, scoring a chunk of rows."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +12,13 @@ from mojolearn.kernels.read.binning import find_bins, search_table
 from mojolearn.kernels.train.accumulating import Sums
 from mojolearn.kernels.train.averaging import column_moments
 
-Outcome = TypeVar("Outcome")
-
 CHUNK_CELLS = 1 << 19
 FEWEST_CHUNK_ROWS = 1 << 12  # a library takes as long to hand over a column as we to read these
 
 
-def _shared_out(work: Callable[[int], Outcome], n_parts: int, rows_in_each: int) -> list[Outcome]:
+def _shared_out[Outcome](
+    work: Callable[[int], Outcome], n_parts: int, rows_in_each: int
+) -> list[Outcome]:
     """[work(0), work(1), ...]. At most a quarter are under way at once, to keep memory small."""
     n_threads = min(threads.num_threads(), n_parts // 4) if rows_in_each > FEWEST_CHUNK_ROWS else 1
     done: dict[int, Outcome] = {}
@@ -27,7 +26,9 @@ def _shared_out(work: Callable[[int], Outcome], n_parts: int, rows_in_each: int)
     return [done[i] for i in range(n_parts)]
 
 
-def for_each_column(work: Callable[[int], Outcome], shape: tuple[int, int]) -> list[Outcome]:
+def for_each_column[Outcome](
+    work: Callable[[int], Outcome], shape: tuple[int, int]
+) -> list[Outcome]:
     return _shared_out(work, shape[1], shape[0])
 
 

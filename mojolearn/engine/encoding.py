@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cache, lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -28,8 +28,6 @@ from mojolearn.kernels.read.tiles import (
 )
 from mojolearn.kernels.read.value_tests import Accepts, is_binary
 from mojolearn.kernels.simd.pointers import NOTHING
-
-Outcome = TypeVar("Outcome")
 
 DENSE_TILE = 1 << 14  # values
 STRIDED_TILE = 1 << 17  # larger, so that each visit to a column uses whole cache lines
@@ -57,7 +55,9 @@ class Encoding:
         """X as a reader will take it, or an error that names a bad value."""
         return checked_values(X, self.domain)
 
-    def apply(self, work: Callable[..., Outcome], X: Matrix, *arguments: object) -> Outcome:
+    def apply[Outcome](
+        self, work: Callable[..., Outcome], X: Matrix, *arguments: object
+    ) -> Outcome:
         """work(X, *arguments), where a reader's refusal becomes a repair or a clear error."""
         try:
             return work(X, *arguments)

@@ -1,7 +1,7 @@
 """The two shapes that a log likelihood can take, described in plain float64 arrays."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from mojolearn.engine.maths import row_sums
 from mojolearn.inputs.arrays import FloatArray, IntArray
 from mojolearn.kernels import threads
 
-Columns: TypeAlias = slice | IntArray
+type Columns = slice | IntArray
 ALL = slice(None)
 
 
@@ -54,7 +54,7 @@ class QuadraticWithGaps(Quadratic):
     """The same over the cells that are not NaN."""
 
 
-Formula: TypeAlias = Linear | Quadratic
+type Formula = Linear | Quadratic
 
 
 def sum_over_slices(work: Callable[[slice], FloatArray], shape: tuple[int, ...]) -> FloatArray:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple, Protocol, Self, TypeAlias
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,7 @@ from mojolearn.kernels.train.averaging import averager, pool_classes
 from mojolearn.kernels.train.counting import counter, dense_counter, maximiser, totalling_counter
 
 UNIT_WEIGHT = np.ones(1)
-Step: TypeAlias = tuple[Sums, int, int, int, int]  # a range of rows, and one of classes
+type Step = tuple[Sums, int, int, int, int]  # a range of rows, and one of classes
 
 
 class Batch(NamedTuple):

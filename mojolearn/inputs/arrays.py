@@ -2,15 +2,15 @@
 
 from collections import deque
 from collections.abc import Sized
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-AnyArray: TypeAlias = NDArray[Any]
-BoolArray: TypeAlias = NDArray[np.bool_]
-FloatArray: TypeAlias = NDArray[np.float64]
-IntArray: TypeAlias = NDArray[np.int64]
+type AnyArray = NDArray[Any]
+type BoolArray = NDArray[np.bool_]
+type FloatArray = NDArray[np.float64]
+type IntArray = NDArray[np.int64]
 
 
 def refuse_masked(values: object, name: str) -> None:

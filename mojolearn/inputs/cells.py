@@ -6,14 +6,14 @@ import numbers
 from collections.abc import Hashable
 from decimal import Decimal
 from enum import StrEnum
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from mojolearn.inputs.arrays import AnyArray, FloatArray
 
-Cell: TypeAlias = Any  # whatever a user's table holds
-Category: TypeAlias = str | bool | int | float
+type Cell = Any  # whatever a user's table holds
+type Category = str | bool | int | float
 
 NA = "NA"  # how R writes a missing cell. Among words it is a word: Namibia, say.
 TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}

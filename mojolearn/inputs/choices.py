@@ -2,12 +2,11 @@
 
 import numbers
 from collections.abc import Mapping
-from typing import TypeAlias
 
 from mojolearn.inputs.arrays import AnyArray
 from mojolearn.inputs.table import Table
 
-Choices: TypeAlias = str | dict[str | int, str] | None
+type Choices = str | dict[str | int, str] | None
 
 
 def checked_choices(value: object, known: list[str]) -> Choices:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -11,7 +12,6 @@ from sklearn.utils.validation import check_array
 
 from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
 from mojolearn.inputs.cells import Kind
-from mojolearn.inputs.lazy import lazy_property
 from mojolearn.inputs.matrix import Data, as_matrix
 from mojolearn.inputs.sparse import Sparse, without_duplicates
 from mojolearn.inputs.table import EVERY_ROW, Distinct, Table, as_floats, distinct_objects
@@ -118,7 +118,7 @@ class PandasTable(Table):
     def __init__(self, frame: Data) -> None:
         self.frame, self.shape, self.pandas = frame, frame.shape, sys.modules["pandas"]
 
-    @lazy_property
+    @cached_property
     def _arrays(self) -> list[Data]:
         """NumPy's arrays, or pandas' own."""
         return [
@@ -152,7 +152,7 @@ class PandasTable(Table):
         part = self._arrays[j][rows]
         try:
             codes, values = self.pandas.factorize(part)
-        except (TypeError, NotImplementedError):  # lists, say, which are refused later
+        except TypeError, NotImplementedError:  # lists, say, which are refused later
             return distinct_objects(part.tolist())
         is_time = values.dtype.kind in "Mm"  # which `tolist` may turn into integers
         return Distinct(codes, [*(values if is_time else values.tolist()), None])
@@ -167,7 +167,7 @@ class NarwhalsTable(Table):
     def __init__(self, frame: nw.DataFrame[Any]) -> None:
         self.frame, self.shape = frame, frame.shape
 
-    @lazy_property
+    @cached_property
     def _columns(self) -> list[tuple[Data, nw.dtypes.DType]]:
         return [(column, column.dtype) for column in self.frame.iter_columns()]
 
@@ -202,7 +202,7 @@ class NarwhalsTable(Table):
 class PolarsTable(NarwhalsTable):
     """Plain numbers and text are read directly, which takes half as long."""
 
-    @lazy_property
+    @cached_property
     def _native(self) -> list[tuple[Data, str]]:
         columns = self.frame.to_native().get_columns()
         return [(column, column.dtype.base_type().__name__) for column in columns]

@@ -2,7 +2,6 @@
 
 import numbers
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,7 +12,7 @@ from mojolearn.inputs.frames import distinct_text
 from mojolearn.kernels import threads
 from mojolearn.kernels.read.integer_labels import TABLE_SIZE, offsets_from
 
-Labels: TypeAlias = AnyArray
+type Labels = AnyArray
 Codes = NDArray[np.int32]
 
 FEW = 32

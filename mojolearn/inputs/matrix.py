@@ -5,7 +5,7 @@ Values and sparse indices are not checked here: the readers do that on their one
 
 import sys
 from types import ModuleType
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -15,8 +15,8 @@ from sklearn.utils.validation import check_array, validate_data
 from mojolearn.inputs.arrays import AnyArray, is_plain, made_plain, refuse_masked
 from mojolearn.inputs.sparse import checked_csr, is_readable
 
-Data: TypeAlias = Any  # X as a user passes it: an array, a frame, a sparse matrix or a list
-Matrix: TypeAlias = Any  # a 2-D ndarray, or CSR (in some calls CSC) with contiguous arrays
+type Data = Any  # X as a user passes it: an array, a frame, a sparse matrix or a list
+type Matrix = Any  # a 2-D ndarray, or CSR (in some calls CSC) with contiguous arrays
 USUAL_SPARSE = sparse.csr_array, sparse.csr_matrix  # told sooner than by `issparse`
 
 
@@ -57,7 +57,7 @@ def _refuse_non_number(X: Data, cause: Exception) -> None:
         for j, value in enumerate(row):
             try:
                 complex(0 if value is None else value)  # None and 1j have messages of their own
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 raise (TypeError if isinstance(cause, TypeError) else ValueError)(
                     f"X has {value!r:.80} at row {i}, column {j}, which is not a number. "
                     "MixedNB and WeightedNB take words and dates as they are. For this model, "

@@ -27,7 +27,7 @@ def real_array(values: object, name: str) -> FloatArray:
         array = np.asarray(values)
         if array.dtype.kind in "biufO":
             return array.astype(np.float64, copy=False)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass
     raise ValueError(f"{name} must hold real numbers; got {values!r:.80}.")
 

@@ -1,7 +1,7 @@
 """Every SciPy sparse format -> CSR that a reader can follow safely, and which CSC may stay so."""
 
 import copy
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -9,7 +9,7 @@ from scipy import sparse
 from mojolearn.inputs.arrays import AnyArray, is_plain, made_plain
 from mojolearn.kernels.read.transposing import to_csr
 
-Sparse: TypeAlias = sparse.sparray | sparse.spmatrix
+type Sparse = sparse.sparray | sparse.spmatrix
 INDEX_DTYPES = {np.dtype(np.int32), np.dtype(np.int64)}
 FEWEST_TRANSPOSED = 1 << 15  # entries; SciPy converts a smaller CSC matrix sooner than we do
 CSC = sparse.csc_array, sparse.csc_matrix

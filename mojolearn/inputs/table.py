@@ -5,7 +5,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import NamedTuple, NoReturn, TypeVar
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,6 @@ from mojolearn.inputs import cells
 from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
 from mojolearn.inputs.cells import KIND_OF_DTYPE, Category, Cell, Kind
 from mojolearn.inputs.vocabulary import Vocabulary
-
-Value = TypeVar("Value")
 
 EVERY_ROW = slice(0, None)
 LARGEST = 1e150  # so that squares fit in float64
@@ -50,7 +48,7 @@ class Table(ABC):
     @abstractmethod
     def distinct(self, j: int, rows: slice) -> Distinct: ...
 
-    def for_few_rows(self) -> "Table":
+    def for_few_rows(self) -> Table:
         """The same cells, with no call into a library for each column. Dtypes may be lost."""
         return self
 
@@ -157,7 +155,7 @@ class Table(ABC):
 
     # Errors
 
-    def _converted(
+    def _converted[Value](
         self,
         convert: Callable[[Cell], Value],
         values: list[Cell],

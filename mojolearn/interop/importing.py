@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from mojolearn.core.fitted_model import FittedModel, Learned
 from mojolearn.core.modes import numeric_mode
-from mojolearn.core.storage import INHERITED, Estimator, fitted_model, fitted_with
+from mojolearn.core.storage import INHERITED, Storable, fitted_model, fitted_with
 from mojolearn.inputs import labels, parameters
 from mojolearn.inputs.arrays import FloatArray
 from mojolearn.interop.exporting import (
@@ -28,7 +28,9 @@ from mojolearn.statistics.moments import Moments
 from mojolearn.statistics.presence import Presence
 
 
-def imported(theirs: BaseEstimator, kinds: Iterable[type[Estimator]]) -> Estimator:
+def imported[Estimator: Storable](
+    theirs: BaseEstimator, kinds: Iterable[type[Estimator]]
+) -> Estimator:
     """The one of these estimators that has the same name, fitted with the same statistics."""
     if type(theirs) not in COUNTERPARTS.values():
         raise TypeError(f"from_sklearn takes a sklearn.naive_bayes estimator, not {type(theirs)}.")

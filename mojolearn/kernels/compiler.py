@@ -11,7 +11,7 @@ import typing
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba import types
@@ -21,9 +21,8 @@ from numba.core.errors import NumbaError
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
-Address: TypeAlias = int  # of a compiled stage; 0 for none
-Stage: TypeAlias = Callable[..., int]
-Function = TypeVar("Function", bound=Callable[..., Any])
+type Address = int  # of a compiled stage; 0 for none
+type Stage = Callable[..., int]
 
 # Kernels allocate nothing and raise nothing, so they need neither Numba's runtime nor its checks.
 OPTIONS = {"error_model": "numpy", "_nrt": False}
@@ -32,13 +31,13 @@ OPTIONS = {"error_model": "numpy", "_nrt": False}
 compiled: dict[str, Any] = {}
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a small function that kernels inline. It stays callable from Python."""
     mark = register_jitable(forceinline=True, no_cfunc_wrapper=True, **OPTIONS)
     return cast(Function, mark(function))
 
 
-def entry(function: Function) -> Function:
+def entry[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a kernel that Python calls. It runs without the GIL, with the annotated types."""
 
     run: Callable[..., object]
@@ -95,7 +94,7 @@ def _with_cache(jit: Any, function: Any) -> Any:
         except Exception:  # unpickling a damaged cache file can raise anything
             FunctionCache(function).flush()
             return jit(cache=True)(function)
-    except (RuntimeError, OSError):  # no cache folder is writable
+    except RuntimeError, OSError:  # no cache folder is writable
         return jit()(function)
 
 
@@ -128,6 +127,8 @@ def _fingerprint() -> str:
 
 
 def _numba_type(hint: Any) -> Any:
+    if isinstance(hint, typing.TypeAliasType):
+        return _numba_type(hint.__value__)
     if typing.get_origin(hint) is typing.Annotated:
         return hint.__metadata__[0]
     if issubclass(hint, tuple):

@@ -2,12 +2,10 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
-
-Buffers = TypeVar("Buffers")
 
 
 def aligned_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
@@ -16,7 +14,7 @@ def aligned_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
     return raw[-raw.ctypes.data % 64 :][: len(raw) - 64].view(dtype)
 
 
-class Scratch(threading.local, Generic[Buffers]):
+class Scratch[Buffers](threading.local):
     """Working memory that each thread keeps between calls, unless it is unusually large."""
 
     def __init__(self, allocate: Callable[[int], Buffers]) -> None:

@@ -11,11 +11,9 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from queue import SimpleQueue
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import joblib
-
-Step = TypeVar("Step")
 
 MOST_THREADS = 1024
 WORK_PER_THREAD = 1 << 18  # values; waking a thread for fewer costs more than it saves
@@ -24,7 +22,7 @@ WORK_PER_STEP = 1 << 23  # values; a few milliseconds, so that Ctrl-C is seen pr
 # Read once, as OpenMP does: starting a Dask cluster sets it to 1 in the client's process too.
 _OPENMP_THREADS = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
 _chosen: int | None = None
-_pool: "_Pool"
+_pool: _Pool
 
 
 def num_threads() -> int:
@@ -84,7 +82,9 @@ def split(first: int, last: int, parts: int) -> list[tuple[int, int]]:
     return [(first + size * i // parts, first + size * (i + 1) // parts) for i in range(parts)]
 
 
-def run(work: Callable[[Step], object], queues: Sequence[Iterable[Step]], n_threads: int) -> None:
+def run[Step](
+    work: Callable[[Step], object], queues: Sequence[Iterable[Step]], n_threads: int
+) -> None:
     """Do each queue's steps in order, and different queues at the same time.
 
     After an error or Ctrl-C no new step starts. The calling thread works too, so a busy pool
@@ -104,7 +104,7 @@ def run(work: Callable[[Step], object], queues: Sequence[Iterable[Step]], n_thre
         raise job.errors.pop()
 
 
-class _Job(Generic[Step]):
+class _Job[Step]:
     """Queues of steps that any thread may join, until the caller closes it."""
 
     def __init__(self, work: Callable[[Step], object], waiting: list[Iterable[Step]]) -> None:

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
 
 MOST_CELLS = 2**30
-Plain: TypeAlias = dict[str, Any]  # built-in values and arrays, as they are stored
+type Plain = dict[str, Any]  # built-in values and arrays, as they are stored
 
 
 @dataclass

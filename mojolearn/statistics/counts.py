@@ -123,7 +123,7 @@ class Counts(Statistics):
             write()
             raise
 
-    def _counts_of(self, batch: Batch, encoding: Encoding) -> tuple[IntArray, "Counts"]:
+    def _counts_of(self, batch: Batch, encoding: Encoding) -> tuple[IntArray, Counts]:
         """Columns that hold all of the batch, and its statistics in them."""
         if type(batch.X) is np.ndarray or not is_readable_type(batch.X.dtype):
             columns = np.arange(self.n_features)

@@ -34,7 +34,7 @@ class History:
             lost[labels] = other.forgotten
             self.forgotten = lost if self.forgotten is None else self.forgotten + lost
 
-    def after(self, n_rows: int, largest: FloatArray) -> "History":
+    def after(self, n_rows: int, largest: FloatArray) -> History:
         """The history after forgetting rows that take at most so much from any count of a class."""
         return History(
             self.n_rows + n_rows, largest + (0 if self.forgotten is None else self.forgotten)

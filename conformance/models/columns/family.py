@@ -1,14 +1,14 @@
 """What the suite needs to know of one distribution for a column."""
 
 from abc import ABC, abstractmethod
-from typing import Any, TypeAlias
+from typing import Any
 
 from conformance.arithmetic.bounds import Array, Bounded, Bounds, gamma
 from conformance.arithmetic.exact import Number, Rows
 from conformance.models.descriptor import Conventions
 
-Column: TypeAlias = Any  # the reference's statistics of one column
-Estimates: TypeAlias = dict[str, Bounded]  # the column's share of each fitted attribute
+type Column = Any  # the reference's statistics of one column
+type Estimates = dict[str, Bounded]  # the column's share of each fitted attribute
 
 
 class ColumnFamily(ABC):

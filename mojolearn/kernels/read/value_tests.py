@@ -1,14 +1,13 @@
 """Tests of which values are accepted. Each works on a scalar, a vector or a NumPy array."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
 from mojolearn.kernels.compiler import inlined
 from mojolearn.kernels.simd.lanes import Vector
 
-Accepts: TypeAlias = Callable[[Vector], Vector]
+type Accepts = Callable[[Vector], Vector]
 
 
 @inlined

@@ -7,7 +7,7 @@ first row.
 import operator
 from collections.abc import Callable
 from enum import StrEnum
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -54,7 +54,7 @@ class Block(NamedTuple):
     winner: Vector
 
 
-Odds: TypeAlias = Callable[[Vector], Vector]  # EXP_SCALE * exp
+type Odds = Callable[[Vector], Vector]  # EXP_SCALE * exp
 Writer = Callable[[Block, Odds, Pointer], None]
 
 

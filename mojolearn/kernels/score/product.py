@@ -5,7 +5,6 @@ is wasted at any number of classes. Three vectors of rows by up to four classes 
 """
 
 from functools import cache
-from typing import TypeAlias
 
 import numpy as np
 from numba.core.registry import cpu_target
@@ -24,8 +23,8 @@ BLOCK_BYTES = 512  # of a row. A block adds up its runs in the table's precision
 # the blocks, which is float64.
 PRODUCT_ERROR = (RUN + BLOCK_BYTES // 4 // RUN + 2) * 2.0**-24
 
-Three: TypeAlias = tuple[Vector, Vector, Vector]
-Work: TypeAlias = tuple[int, int, int, Pointer, int, int]
+type Three = tuple[Vector, Vector, Vector]
+type Work = tuple[int, int, int, Pointer, int, int]
 
 
 @cache

@@ -5,18 +5,18 @@ signature, and a function that is later given the *values* and emits the instruc
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
+from llvmlite.ir import IRBuilder as Builder
 from numba import types
 from numba.core import cgutils
 from numba.core.base import BaseContext
 from numba.core.typing import Signature
 
-Type: TypeAlias = types.Type
-Value: TypeAlias = ir.Value
-Builder: TypeAlias = ir.IRBuilder
-Intrinsic: TypeAlias = tuple[Signature, Callable[..., Value]]
+type Type = types.Type
+type Value = ir.Value
+type Intrinsic = tuple[Signature, Callable[..., Value]]
 
 INT32, INT64 = ir.IntType(32), ir.IntType(64)
 

@@ -7,7 +7,7 @@ scalar on the right stands for itself in every lane.
 
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -21,7 +21,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from mojolearn.kernels.simd.emitting import INT32, Builder, Intrinsic, Type, Value, call_llvm, emits
 from mojolearn.kernels.simd.pointers import element_type
 
-Vector: TypeAlias = Any  # inside a kernel; most functions of a vector also take a scalar
+type Vector = Any  # inside a kernel; most functions of a vector also take a scalar
 literal_intrinsic = intrinsic(prefer_literal=True)
 
 

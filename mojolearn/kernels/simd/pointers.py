@@ -6,7 +6,7 @@ checks their dtype or length: the caller answers for both.
 
 import operator
 from collections.abc import Sequence
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 import numpy as np
 from llvmlite import ir
@@ -38,7 +38,7 @@ class PointerType(types.CPointer):
 
 register_model(PointerType)(models.PointerModel)
 
-Pointer: TypeAlias = Any  # to values of whichever dtype the kernel is being compiled for
+type Pointer = Any  # to values of whichever dtype the kernel is being compiled for
 Bytes = Annotated[Pointer, PointerType(types.uint8)]
 Floats = Annotated[Pointer, PointerType(types.float32)]
 Doubles = Annotated[Pointer, PointerType(types.float64)]

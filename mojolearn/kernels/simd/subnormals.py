@@ -6,7 +6,6 @@ Loading code that was built with -ffast-math can do that, to one thread and thos
 import functools
 import platform
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
 
 from llvmlite import ir
 from numba import types
@@ -17,15 +16,14 @@ from mojolearn.kernels.compiler import entry
 from mojolearn.kernels.simd.arithmetic import SMALLEST_NORMAL
 from mojolearn.kernels.simd.emitting import INT32, Builder, Intrinsic, Type, Value, call_llvm, emits
 
-Arguments = ParamSpec("Arguments")
-Returned = TypeVar("Returned")
-
 IS_ARM = platform.machine().lower() in ("aarch64", "arm64")
 # In the control register: Arm's flush-to-zero, or x86's with its denormals-are-zero.
 FLUSH_BITS = 1 << 24 if IS_ARM else 1 << 15 | 1 << 6
 
 
-def keeping_subnormals(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
+def keeping_subnormals[**Arguments, Returned](
+    function: Callable[Arguments, Returned],
+) -> Callable[Arguments, Returned]:
     """Switch flushing off for the length of each call."""
 
     @functools.wraps(function)

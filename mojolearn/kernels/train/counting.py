@@ -1,7 +1,6 @@
 """Kernels that count: accumulators for tiles of rows, and one that walks the columns of CSC."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from mojolearn.kernels.simd.pointers import Doubles, call, prefetch, view
 from mojolearn.kernels.train.accumulating import Sums, Targets, start_row, target_of
 
 SHORT_ROW = 16  # terms
-Add: TypeAlias = Callable[[Doubles, Doubles, int, float], None]
+type Add = Callable[[Doubles, Doubles, int, float], None]
 
 
 @inlined
