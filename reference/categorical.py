@@ -75,7 +75,7 @@ class CategoricalNB(DiscreteNaiveBayes):
         """After forgetting, the highest codes may be as if they were never seen."""
         super()._tidy(before)
         used = [np.flatnonzero(counts.any(axis=0)) for counts in self.category_count_]
-        seen = np.array([codes.max(initial=0) + 1 for codes in used])
+        seen = np.array([codes.max(initial=0) + 1 for codes in used], float)
         self.n_categories_ = checks.n_categories(seen, self.min_categories)
         for j, K in enumerate(self.n_categories_.tolist()):
             self.category_count_[j] = np.pad(self.category_count_[j], [(0, 0), (0, K)])[:, :K]

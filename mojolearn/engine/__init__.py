@@ -12,7 +12,7 @@ from mojolearn.engine.by_column import (
     moments_of_column,
 )
 from mojolearn.engine.column_weights import ColumnTerms, best_weights
-from mojolearn.engine.encoding import Encoding, is_readable_type
+from mojolearn.engine.encoding import Encoding
 from mojolearn.engine.formulas import (
     ALL,
     Columns,

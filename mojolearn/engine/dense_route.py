@@ -5,8 +5,8 @@ from enum import Enum
 
 import numpy as np
 
-from mojolearn.engine.encoding import Encoding, is_readable_type, share_above
-from mojolearn.inputs.arrays import AnyArray
+from mojolearn.engine.encoding import Encoding, share_above
+from mojolearn.inputs.arrays import AnyArray, is_readable_type
 from mojolearn.inputs.matrix import Matrix
 from mojolearn.kernels.read.columns import Layout, column_loader
 from mojolearn.kernels.read.row_formats import RowFormat

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mojolearn.inputs.arrays import AnyArray, IntArray
+from mojolearn.inputs.arrays import AnyArray, IntArray, is_readable_type
 from mojolearn.inputs.domains import Domain, checked_values
 from mojolearn.inputs.matrix import Matrix
 from mojolearn.inputs.sparse import with_values
@@ -29,6 +29,7 @@ from mojolearn.kernels.read.tiles import (
 from mojolearn.kernels.read.value_tests import Accepts, is_binary
 from mojolearn.kernels.simd.pointers import NOTHING
 
+NO_OFFSETS = np.empty(0, np.int64)
 DENSE_TILE = 1 << 14  # values
 STRIDED_TILE = 1 << 17  # larger, so that each visit to a column uses whole cache lines
 
@@ -88,7 +89,7 @@ class Encoding:
         budget = STRIDED_TILE if strided else DENSE_TILE
         rows = min(n_rows, TILE_ROWS, max(4, budget // n_columns & -4))
         return self._reader(
-            X.dtype,
+            X,
             read=dense_reader(*self.kernel_arguments(X.dtype), strided),
             n_columns=n_columns,
             tile_rows=rows,
@@ -115,7 +116,7 @@ class Encoding:
         if order is Order.ANY and (self.row_format is not RowFormat.COUNTS or X.dtype.kind == "b"):
             order = Order.ASCENDING  # only numbers that are added up may come twice
         return self._reader(
-            X.dtype,
+            X,
             read=csr_reader(*self.kernel_arguments(X.dtype), X.indices.dtype.type),
             n_columns=X.shape[1],
             tile_rows=min(n_rows, TILE_ROWS),
@@ -131,12 +132,13 @@ class Encoding:
             return np.uint8, is_binary, self.row_format
         return _scalar_type(dtype), self.domain.accepts, self.row_format
 
-    def _reader(self, dtype: np.dtype[Any], n_columns: int, **layout: int) -> Reader:
-        threshold, always_on = _threshold_in(_scalar_type(dtype), self.threshold)
+    def _reader(self, X: Matrix, n_columns: int, **layout: int) -> Reader:
+        threshold, always_on = _threshold_in(_scalar_type(X.dtype), self.threshold)
         return Reader(
+            form=_form(X),
             threshold=threshold,
             always_on=always_on,
-            offsets=NOTHING if self.offsets is None else self.offsets,
+            offsets=NO_OFFSETS if self.offsets is None else self.offsets,
             n_columns=n_columns,
             null_column=n_columns if self.offsets is None else self.offsets[-1],
             **layout,
@@ -166,11 +168,6 @@ class Encoding:
         return with_values(X, on)
 
 
-def is_readable_type(dtype: np.dtype[Any]) -> bool:
-    """Numba has neither float16 nor long double, except where that is float64, as on Windows."""
-    return dtype.kind != "f" or dtype.itemsize in (4, 8)
-
-
 def share_above(X: AnyArray, threshold: float) -> float:
     """The share of X's values that lie above the threshold, judged from a few of its rows."""
     sample = X[:: 1 + len(X) // 8]
@@ -178,12 +175,18 @@ def share_above(X: AnyArray, threshold: float) -> float:
 
 
 def source_for(reader: Reader, X: Matrix) -> Source:
+    """Only a reader's stages know what X's bytes hold, so that is checked here."""
+    if (form := _form(X)) != reader.form:
+        raise TypeError(f"A kernel for {reader.form} was handed {form}.")
     if type(X) is np.ndarray:
-        return Source(reader=reader, values=X)
-    values = X.data
-    return Source(
-        reader=reader, values=values, indices=X.indices, indptr=X.indptr, n_stored=len(values)
-    )
+        return Source(reader, X)
+    return Source(reader, NOTHING, X.data, X.indices, X.indptr, len(X.data))
+
+
+def _form(X: Matrix) -> tuple[object, ...]:
+    if type(X) is np.ndarray:
+        return X.dtype, X.strides
+    return X.data.dtype, X.indices.dtype, X.indptr.dtype
 
 
 @cache

@@ -8,11 +8,11 @@ import math
 
 import numpy as np
 
-from mojolearn.engine.encoding import Encoding, is_readable_type
+from mojolearn.engine.encoding import Encoding
 from mojolearn.engine.formulas import Linear
 from mojolearn.engine.prediction import Predictor
 from mojolearn.engine.tables import empty_row_scores, empty_scorer, refill
-from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
+from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray, is_readable_type
 from mojolearn.inputs.matrix import Matrix
 from mojolearn.inputs.sparse import CSC, LightCsr, checked_csr
 from mojolearn.kernels.score.normalising import Result

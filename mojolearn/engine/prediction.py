@@ -15,10 +15,10 @@ from mojolearn.engine.dense_route import (
     suits_contenders,
     with_product,
 )
-from mojolearn.engine.encoding import Encoding, Order, is_readable_type, source_for
+from mojolearn.engine.encoding import Encoding, Order, source_for
 from mojolearn.engine.formulas import Formula
 from mojolearn.engine.tables import scorer_for
-from mojolearn.inputs.arrays import AnyArray, FloatArray
+from mojolearn.inputs.arrays import AnyArray, FloatArray, is_readable_type
 from mojolearn.inputs.matrix import Matrix
 from mojolearn.inputs.sparse import CSC, checked_csr
 from mojolearn.kernels import threads

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mojolearn.engine.csc_route import add_entries, without_entries
-from mojolearn.engine.encoding import Encoding, is_readable_type, share_above
-from mojolearn.inputs.arrays import FloatArray, IntArray
+from mojolearn.engine.encoding import Encoding, share_above
+from mojolearn.inputs.arrays import FloatArray, IntArray, is_readable_type
 from mojolearn.inputs.domains import counts_for
 from mojolearn.inputs.matrix import Matrix
 from mojolearn.inputs.sparse import CSC
@@ -88,7 +88,8 @@ class _Largest:
         self.table = np.zeros((n_classes, width))
 
     def sums(self) -> Sums:
-        return Sums(width=self.table.shape[1], class_count=self.table[:, 0], values=self.table)
+        n_classes, width = self.table.shape
+        return Sums(width=width, class_count=np.zeros(n_classes), values=self.table)
 
     def blank(self) -> Self:
         return type(self)(*self.table.shape)

@@ -40,6 +40,11 @@ def is_plain(array: AnyArray) -> bool:
     return array.dtype.kind in "biuf" and array.dtype.isnative and array.flags.aligned
 
 
+def is_readable_type(dtype: np.dtype[Any]) -> bool:
+    """Numba has neither float16 nor long double, except where that is float64, as on Windows."""
+    return dtype.kind != "f" or dtype.itemsize in (4, 8)
+
+
 def made_plain(array: AnyArray) -> AnyArray:
     if array.dtype.kind not in "biuf":
         kind = "Complex data" if array.dtype.kind == "c" else f"Data of type {array.dtype}"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from mojolearn.inputs.arrays import AnyArray, is_plain, made_plain
+from mojolearn.inputs.arrays import AnyArray, is_plain, is_readable_type, made_plain
 from mojolearn.kernels.read.transposing import to_csr
 
 type Sparse = sparse.sparray | sparse.spmatrix
@@ -27,7 +27,7 @@ class LightCsr(NamedTuple):
 
 def is_worth_reading_by_column(X: Sparse) -> bool:
     """Whether a kernel can follow this CSC matrix, and it has an entry a column on average."""
-    if not 0 < X.shape[1] <= len(X.data) or X.data.itemsize > 8:
+    if not 0 < X.shape[1] <= len(X.data) or not is_readable_type(X.data.dtype):
         return False
     return X.shape[0] > 0 and is_readable(X, X.shape[1])
 
@@ -44,6 +44,8 @@ def is_readable(X: Sparse, n_lines: int) -> bool:
         and indices.flags.c_contiguous
         and indptr.flags.c_contiguous
         and is_plain(data)
+        and indices.flags.aligned
+        and indptr.flags.aligned
         and indptr[0] == 0
     )
 
@@ -63,7 +65,7 @@ def checked_csr(X: Sparse) -> Sparse:
 
 def _with_plain_arrays(X: Sparse) -> Sparse:
     X.data = np.ascontiguousarray(made_plain(X.data))
-    X.indices, X.indptr = np.ascontiguousarray(X.indices), np.ascontiguousarray(X.indptr)
+    X.indices, X.indptr = (np.require(part, None, ["C", "A"]) for part in (X.indices, X.indptr))
     return X
 
 

@@ -8,12 +8,14 @@ import functools
 import hashlib
 import os
 import typing
-from collections.abc import Callable, Iterator
+import zlib
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
 
 import numba
+import numpy as np
 from numba import types
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
@@ -22,13 +24,18 @@ from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
 type Address = int  # of a compiled stage; 0 for none
+type Unseen = typing.Annotated[object, types.none]  # a field that only Python reads
 type Stage = Callable[..., int]
 
 # Kernels allocate nothing and raise nothing, so they need neither Numba's runtime nor its checks.
 OPTIONS = {"error_model": "numpy", "_nrt": False}
 
+# The checked build is for tests: it is several times slower. See `simd/bounds.py`.
+IS_CHECKED = os.environ.get("MOJOLEARN_CHECKED_KERNELS") == "1"
+
 # Machine code lives only as long as the object that owns it.
 compiled: dict[str, Any] = {}
+_records: dict[int, Any] = {}  # checked build only: each stage's address and signature
 
 
 def inlined[Function: Callable[..., Any]](function: Function) -> Function:
@@ -62,9 +69,18 @@ def stage(build: Callable[..., Stage]) -> Callable[..., Address]:
     @functools.cache
     @functools.wraps(build)
     def address(*variant: object) -> Address:
-        return int(_compile(numba.cfunc, build(*variant), variant).address)
+        kernel = _compile(numba.cfunc, function := build(*variant), variant)
+        if not IS_CHECKED:
+            return int(kernel.address)
+        record = np.array([kernel.address, signature_digest(_signature(function).args)])
+        return int(_records.setdefault(kernel.address, record).ctypes.data)
 
     return address
+
+
+def signature_digest(arguments: Iterable[types.Type]) -> int:
+    """The checked build compares a stage's with that of the arguments which it is called with."""
+    return zlib.crc32(repr([types.unliteral(argument) for argument in arguments]).encode())
 
 
 def _compile(jit: Any, function: Any, variant: tuple[object, ...], **options: bool) -> Any:
@@ -77,11 +93,8 @@ def _compile(jit: Any, function: Any, variant: tuple[object, ...], **options: bo
         ]
         name = function.__qualname__ = "_".join([*words, _fingerprint()])
         if name not in compiled:
-            hints = typing.get_type_hints(function, include_extras=True)
-            signature = _numba_type(hints.pop("return"))(*map(_numba_type, hints.values()))
-            compiled[name] = _with_cache(
-                functools.partial(jit, signature, **OPTIONS, **options), function
-            )
+            build = functools.partial(jit, _signature(function), **OPTIONS, **options)
+            compiled[name] = _with_cache(build, function)
         return compiled[name]
 
 
@@ -120,10 +133,16 @@ if hasattr(os, "register_at_fork"):
 
 @functools.cache
 def _fingerprint() -> str:
-    digest = hashlib.sha256(repr(cpu_target.target_context.codegen().magic_tuple()).encode())
+    target = cpu_target.target_context.codegen().magic_tuple(), IS_CHECKED
+    digest = hashlib.sha256(repr(target).encode())
     for source in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
+
+
+def _signature(function: Any) -> Any:
+    hints = typing.get_type_hints(function, include_extras=True)
+    return _numba_type(hints.pop("return"))(*map(_numba_type, hints.values()))
 
 
 def _numba_type(hint: Any) -> Any:

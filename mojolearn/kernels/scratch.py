@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from mojolearn.kernels.compiler import IS_CHECKED
+
 
 def aligned_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
     """An array that starts on a cache line."""
@@ -21,7 +23,7 @@ class Scratch[Buffers](threading.local):
         self.allocate, self.size = allocate, 0
 
     def at_least(self, size: int) -> Buffers:
-        if size > 1 << 19:
+        if size > 1 << 19 or IS_CHECKED:  # spare room from an earlier call would hide an overrun
             return self.allocate(size)
         if size > self.size:
             self.kept, self.size = self.allocate(size), size

@@ -15,13 +15,12 @@ from mojolearn.engine import (
     add_counts_at_once,
     cells,
     columns_in,
-    is_readable_type,
     long_row_sums,
     n_blocks,
     narrowed,
     sorted_distinct,
 )
-from mojolearn.inputs.arrays import FloatArray, IntArray
+from mojolearn.inputs.arrays import FloatArray, IntArray, is_readable_type
 from mojolearn.statistics.additive import (
     Plain,
     Statistics,

@@ -43,7 +43,7 @@ def walk_column(
     """Call visit(work, row, value) for each entry. Return whether all are sound and in order."""
     dtype, index_dtype, accepts, has_values = reading
     indptr, indices = view(source.indptr, index_dtype), view(source.indices, index_dtype)
-    values, threshold = view(source.values, dtype), view(source.reader.threshold, dtype)[0]
+    values, threshold = view(source.data, dtype), view(source.reader.threshold, dtype)[0]
     start, stop = indptr[j], indptr[j + 1]
     if not 0 <= start <= stop <= source.n_stored:
         return False

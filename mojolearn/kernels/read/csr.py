@@ -6,10 +6,10 @@ import numpy as np
 
 from mojolearn.kernels.compiler import Stage, inlined, stage
 from mojolearn.kernels.read.row_formats import ROW_WRITERS, RowFormat, close_row
-from mojolearn.kernels.read.tiles import PADDING, REFUSED, TILE_TERMS, Source, Tile
+from mojolearn.kernels.read.tiles import PADDING, REFUSED, TILE_TERMS, Source, Tile, announce_input
 from mojolearn.kernels.read.value_tests import Accepts, is_finite
 from mojolearn.kernels.simd.lanes import Vector, bits, convert, load, load_first, store
-from mojolearn.kernels.simd.pointers import Doubles, Pointer, address_of, call, prefetch, view
+from mojolearn.kernels.simd.pointers import Doubles, Pointer, call, prefetch, view
 
 ROWS_AHEAD = 4
 
@@ -31,9 +31,9 @@ def csr_reader(dtype: type, accepts: Accepts, row_format: RowFormat, index_dtype
     write_row = ROW_WRITERS[row_format]
 
     def read_csr(source: Source, tile: Tile, count: int) -> int:
-        indices, values = view(source.indices, index_dtype), view(source.values, dtype)
+        indices, values = view(source.indices, index_dtype), view(source.data, dtype)
         indptr = view(source.indptr, index_dtype)
-        tile.upcoming[0], tile.upcoming[1] = address_of(tile.spare), 0
+        announce_input(tile, tile.spare, 0)
         for r in range(count):  # gathered first, so that the cache misses overlap
             tile.starts[r], tile.stops[r] = indptr[tile.rows[r]], indptr[tile.rows[r] + 1]
         start = 0

@@ -2,9 +2,9 @@
 
 from mojolearn.kernels.compiler import Stage, inlined, stage
 from mojolearn.kernels.read.row_formats import ROW_WRITERS, RowFormat, close_row
-from mojolearn.kernels.read.tiles import REFUSED, Source, Tile
+from mojolearn.kernels.read.tiles import REFUSED, Source, Tile, announce_input
 from mojolearn.kernels.read.value_tests import Accepts
-from mojolearn.kernels.simd.pointers import Pointer, address_of, prefetch, view
+from mojolearn.kernels.simd.pointers import Pointer, prefetch, view
 
 
 @stage
@@ -12,7 +12,7 @@ def dense_reader(dtype: type, accepts: Accepts, row_format: RowFormat, strided: 
     write_row = ROW_WRITERS[row_format]
 
     def read_dense(source: Source, tile: Tile, count: int) -> int:
-        tile.upcoming[0], tile.upcoming[1] = address_of(tile.spare), 0
+        announce_input(tile, tile.spare, 0)
         if strided:
             _gather_rows(source, tile, count, view(tile.spare, dtype))
         start = 0
@@ -27,8 +27,7 @@ def dense_reader(dtype: type, accepts: Accepts, row_format: RowFormat, strided: 
             start = close_row(source, tile, r, start, end)
         if count and not strided:
             following = source.values + (tile.rows[count - 1] + 1) * source.reader.row_stride
-            tile.upcoming[0] = address_of(following)
-            tile.upcoming[1] = count * source.reader.row_stride
+            announce_input(tile, following, count * source.reader.row_stride)
         return count
 
     return read_dense

@@ -24,7 +24,7 @@ from mojolearn.kernels.simd.lanes import (
     splat,
     store,
 )
-from mojolearn.kernels.simd.pointers import Pointer, address_of, prefetch, view
+from mojolearn.kernels.simd.pointers import POINTER_WORDS, Pointer, prefetch, store_pointer, view
 
 
 class RowFormat(StrEnum):
@@ -32,7 +32,7 @@ class RowFormat(StrEnum):
     COUNTS = "the columns whose value is not 0, with their values"
     CODES = "one column of the model for each feature's category"
     WHOLE = "every value"
-    IN_PLACE = "only the address of the row, in its own dtype"
+    IN_PLACE = "only a pointer to the row, in its own dtype"
 
     def __init__(self, description: str) -> None:
         self.skips_zeros = self.name in ("PRESENCE", "COUNTS")
@@ -134,8 +134,8 @@ def _write_address(source: Source, row: Pointer, accepts: Accepts, tile: Tile, s
         valid &= all_lanes(accepts(load(row + j, 64)))
     for j in range(n & -64, n):
         valid &= accepts(row[j])
-    view(tile.values, np.int64)[start] = address_of(row)
-    return start + 1 if valid else REFUSED
+    store_pointer(tile.values + start, row)
+    return start + POINTER_WORDS if valid else REFUSED
 
 
 ROW_WRITERS = {

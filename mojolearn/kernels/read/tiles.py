@@ -4,9 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mojolearn.kernels.compiler import Address, inlined
+from mojolearn.kernels.compiler import Address, Unseen, inlined
 from mojolearn.kernels.scratch import Scratch, aligned_zeros
-from mojolearn.kernels.simd.pointers import NOTHING, Bytes, Doubles, Indices, Int64s, view
+from mojolearn.kernels.simd.pointers import (
+    NOTHING,
+    POINTER_WORDS,
+    Bytes,
+    Doubles,
+    Indices,
+    Int64s,
+    StridedBytes,
+    load_pointer,
+    store_pointer,
+)
 
 TILE_ROWS = 64
 TILE_TERMS = 1 << 13  # a sparse tile ends here, so that it stays in the L2 cache
@@ -33,6 +43,7 @@ class Reader(NamedTuple):
     row_stride: int = 0  # dense only, in bytes
     column_stride: int = 0
     sort: Address = 0  # sparse only: what is done to a row whose columns do not ascend
+    form: Unseen = None  # the dtypes and strides of the X that it was made for
     takes_duplicates: int = 0  # whether such a row is left as it lies, if it has no negative value
 
 
@@ -40,8 +51,9 @@ class Source(NamedTuple):
     """X where it lies."""
 
     reader: Reader
-    values: Bytes
-    indices: Bytes = NOTHING  # sparse only, as in CSR
+    values: StridedBytes  # dense only
+    data: Bytes = NOTHING  # sparse only, as in CSR
+    indices: Bytes = NOTHING
     indptr: Bytes = NOTHING
     n_stored: int = 0
 
@@ -60,7 +72,13 @@ class Tile(NamedTuple):
     columns: Indices
     values: Doubles
     spare: Bytes  # 24 bytes a term, for whichever stage is running
-    upcoming: Int64s  # the address and the size of the next tile's input
+    upcoming: Int64s  # the size of the next tile's input in bytes, then a pointer to it
+
+
+@inlined
+def announce_input(tile: Tile, start: Bytes, size: int) -> None:
+    tile.upcoming[0] = size
+    store_pointer(tile.upcoming + 1, start)
 
 
 @inlined
@@ -69,14 +87,14 @@ def upcoming_input(tile: Tile, n_steps: int) -> tuple[Bytes, int]:
 
     Otherwise memory would be idle while a tile is counted or scored.
     """
-    return view(tile.upcoming[0], np.uint8), min(64, tile.upcoming[1] // (n_steps + 1) + 1)
+    return load_pointer(tile.upcoming + 1), min(64, tile.upcoming[0] // (n_steps + 1) + 1)
 
 
 def _allocate_tile(size: int) -> Tile:
     rows, starts, stops = np.empty((3, TILE_ROWS), np.int64)
     columns, values = (aligned_zeros(size + LOOKAHEAD, dtype) for dtype in (np.uint32, np.float64))
     spare = aligned_zeros(24 * size + 2048, np.uint8)
-    upcoming = np.zeros(2, np.int64)
+    upcoming = np.zeros(1 + POINTER_WORDS, np.int64)
     return Tile(
         rows=rows,
         starts=starts,

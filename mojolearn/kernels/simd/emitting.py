@@ -8,17 +8,17 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
-from llvmlite.ir import IRBuilder as Builder
 from numba import types
 from numba.core import cgutils
 from numba.core.base import BaseContext
 from numba.core.typing import Signature
 
+type Builder = ir.IRBuilder
 type Type = types.Type
 type Value = ir.Value
 type Intrinsic = tuple[Signature, Callable[..., Value]]
 
-INT32, INT64 = ir.IntType(32), ir.IntType(64)
+BYTE, INT32, INT64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 
 
 def emits(signature: Signature, emit: Callable[..., Value]) -> Intrinsic:
@@ -33,6 +33,6 @@ def emits(signature: Signature, emit: Callable[..., Value]) -> Intrinsic:
 
 
 def call_llvm(builder: Builder, name: str, result: ir.Type, arguments: list[Any]) -> Value:
-    """Emit a call to one of LLVM's built-in functions."""
+    """Emit a call to one of LLVM's built-in functions, or of Python's C functions."""
     function = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, function, name), arguments)

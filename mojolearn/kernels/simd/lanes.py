@@ -18,7 +18,18 @@ from numba.core.datamodel import DataModelManager
 from numba.core.typing import Signature
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from mojolearn.kernels.simd.emitting import INT32, Builder, Intrinsic, Type, Value, call_llvm, emits
+from mojolearn.kernels.simd.bounds import moved, reach, retyped
+from mojolearn.kernels.simd.emitting import (
+    BYTE,
+    INT32,
+    INT64,
+    Builder,
+    Intrinsic,
+    Type,
+    Value,
+    call_llvm,
+    emits,
+)
 from mojolearn.kernels.simd.pointers import element_type
 
 type Vector = Any  # inside a kernel; most functions of a vector also take a scalar
@@ -118,7 +129,7 @@ def splat(typing: object, scalar: Type, lanes: Type) -> Intrinsic:
 @literal_intrinsic
 def load(typing: object, pointer: Type, lanes: Type) -> Intrinsic:
     def emit(builder: Builder, result: ir.Type, address: Value, _: Value) -> Value:
-        return builder.load(builder.bitcast(address, result.as_pointer()), align=1)
+        return builder.load(reach(builder, retyped(builder, address, result)), align=1)
 
     return emits(VectorType(pointer.dtype, lanes.literal_value)(pointer, lanes), emit)
 
@@ -130,7 +141,9 @@ def load_first(typing: object, pointer: Type, count: Type, lanes: Type) -> Intri
     def emit(builder: Builder, result: ir.Type, address: Value, n: Value, _: Value) -> Value:
         limit = _repeat(builder, builder.trunc(n, INT32), result.count)
         wanted = builder.icmp_signed(">", limit, limit.type(list(range(result.count))))
-        arguments = [builder.bitcast(address, result.as_pointer()), INT32(1), wanted, result(None)]
+        n = builder.select(builder.icmp_signed("<", n, INT64(result.count)), n, INT64(result.count))
+        first = builder.bitcast(reach(builder, address, n), result.as_pointer())
+        arguments = [first, INT32(1), wanted, result(None)]
         return call_llvm(builder, f"llvm.masked.load.{_suffix(result)}.p0", result, arguments)
 
     return emits(VectorType(pointer.dtype, lanes.literal_value)(pointer, types.int64, lanes), emit)
@@ -141,11 +154,11 @@ def gather(typing: object, pointer: Type, stride: Type) -> Intrinsic:
     """Eight values, `stride` bytes apart."""
 
     def emit(builder: Builder, result: ir.Type, first: Value, step: Value) -> Value:
-        vector, address = result(None), builder.bitcast(first, cgutils.voidptr_t)
+        vector, address = result(None), retyped(builder, first, BYTE)
         for lane in range(8):
-            value = builder.load(builder.bitcast(address, first.type))
+            value = builder.load(reach(builder, retyped(builder, address, result.element)))
             vector = builder.insert_element(vector, value, INT32(lane))
-            address = builder.gep(address, [step])
+            address = moved(builder, address, step)
         return vector
 
     return emits(VectorType(pointer.dtype, 8)(pointer, types.int64), emit)
@@ -157,9 +170,9 @@ def load_square(typing: object, pointer: Type, stride: Type) -> Intrinsic:
 
     def emit(builder: Builder, result: ir.Type, corner: Value, step: Value) -> Value:
         row_type = ir.VectorType(result.element, 8)
-        start = builder.bitcast(corner, cgutils.voidptr_t)
-        starts = [builder.gep(start, [builder.mul(step, step.type(row))]) for row in range(8)]
-        parts = [builder.load(builder.bitcast(at, row_type.as_pointer()), align=1) for at in starts]
+        start = retyped(builder, corner, BYTE)
+        rows = [moved(builder, start, builder.mul(step, INT64(row))) for row in range(8)]
+        parts = [builder.load(reach(builder, retyped(builder, r, row_type)), align=1) for r in rows]
         while len(parts) > 1:
             n = 2 * parts[0].type.count
             order = ir.VectorType(INT32, n)(list(range(n)))
@@ -187,8 +200,8 @@ def store_transposed(typing: object, pointer: Type, stride: Type, square: Type) 
                 quarters += [mix(upper, lower, [k, k + 1, k + 8, k + 9], 4) for k in (0, 2)]
         for k in range(8):
             column = mix(quarters[k & 3], quarters[k | 4], [(k & 4) + i for i in range(4)], 8)
-            address = builder.gep(corner, [builder.mul(step, step.type(k))])
-            builder.store(column, builder.bitcast(address, column.type.as_pointer()), align=1)
+            address = moved(builder, corner, builder.mul(step, INT64(k)))
+            builder.store(column, reach(builder, retyped(builder, address, column.type)), align=1)
 
     return emits(types.void(pointer, types.int64, square), emit)
 
@@ -196,7 +209,7 @@ def store_transposed(typing: object, pointer: Type, stride: Type, square: Type) 
 @intrinsic
 def store(typing: object, pointer: Type, vector: Type) -> Intrinsic | None:
     def emit(builder: Builder, result: ir.Type, address: Value, value: Value) -> None:
-        builder.store(value, builder.bitcast(address, value.type.as_pointer()), align=1)
+        builder.store(value, reach(builder, retyped(builder, address, value.type)), align=1)
 
     return emits(types.void(pointer, vector), emit) if pointer.dtype == vector.dtype else None
 
@@ -207,8 +220,8 @@ def scatter(typing: object, pointer: Type, stride: Type, vector: Type) -> Intrin
 
     def emit(builder: Builder, result: ir.Type, address: Value, step: Value, value: Value) -> None:
         for lane in range(vector.lanes):
-            builder.store(builder.extract_element(value, INT32(lane)), address)
-            address = builder.gep(address, [step])
+            builder.store(builder.extract_element(value, INT32(lane)), reach(builder, address))
+            address = moved(builder, address, step)
 
     return emits(types.void(pointer, types.int64, vector), emit)
 
@@ -218,11 +231,11 @@ def convert(typing: object, vector: Type, dtype: Type) -> Intrinsic:
     """Each lane as a NumPy type, or as what a pointer points to. Floats stay floats."""
     source, target = vector.dtype, element_type(dtype)
     if isinstance(source, types.Float):
-        cast = Builder.fpext if target.bitwidth > source.bitwidth else Builder.fptrunc
+        cast = ir.IRBuilder.fpext if target.bitwidth > source.bitwidth else ir.IRBuilder.fptrunc
     elif isinstance(target, types.Float):
-        cast = Builder.sitofp if getattr(source, "signed", False) else Builder.uitofp
+        cast = ir.IRBuilder.sitofp if getattr(source, "signed", False) else ir.IRBuilder.uitofp
     else:
-        cast = Builder.zext if source == types.boolean else Builder.trunc
+        cast = ir.IRBuilder.zext if source == types.boolean else ir.IRBuilder.trunc
     signature = VectorType(target, vector.lanes)(vector, dtype)
     return emits(signature, lambda builder, result, value, _: cast(builder, value, result))
 

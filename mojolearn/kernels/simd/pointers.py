@@ -1,7 +1,7 @@
 """Raw pointers. Python passes an array; the kernel receives the address of its first element.
 
-Unlike Numba's arrays they cost no reference counting and no test for negative indices. Nothing
-checks their dtype or length: the caller answers for both.
+Unlike Numba's arrays they cost no reference counting and no test for negative indices. Each array
+is checked as it comes in (`boundary.py`), and in the checked build so is each access (`bounds.py`).
 """
 
 import operator
@@ -13,7 +13,6 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.base import BaseContext
-from numba.core.pythonapi import _UnboxContext
 from numba.core.typing import Signature
 from numba.extending import (
     NativeValue,
@@ -25,45 +24,78 @@ from numba.extending import (
     unbox,
 )
 
-from mojolearn.kernels.simd.emitting import INT64, Builder, Intrinsic, Type, Value, call_llvm, emits
+from mojolearn.kernels.compiler import IS_CHECKED, signature_digest
+from mojolearn.kernels.simd import boundary, bounds
+from mojolearn.kernels.simd.emitting import (
+    BYTE,
+    INT64,
+    Builder,
+    Intrinsic,
+    Type,
+    Value,
+    call_llvm,
+    emits,
+)
 
 
 class PointerType(types.CPointer):
-    """Our own subclass, so that what is registered below affects no other Numba user."""
+    """Our own subclass, so that what is registered below affects no other Numba user.
 
-    def __init__(self, dtype: Type) -> None:
+    A pointer to bytes takes an array of any numbers, for a stage that knows their dtype.
+    """
+
+    def __init__(self, dtype: Type, is_contiguous: bool = True) -> None:
         super().__init__(dtype)
-        self.name = f"Pointer({dtype})"
+        self.is_contiguous = is_contiguous
+        self.name = f"Pointer({dtype})" if is_contiguous else f"StridedPointer({dtype})"
+
+    @property
+    def key(self) -> str:
+        return self.name
 
 
-register_model(PointerType)(models.PointerModel)
+@register_model(PointerType)
+class _PointerModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, pointer: PointerType) -> None:
+        element = manager.lookup(pointer.dtype).get_data_type()
+        super().__init__(manager, pointer, bounds.held_as(element))
+
 
 type Pointer = Any  # to values of whichever dtype the kernel is being compiled for
-Bytes = Annotated[Pointer, PointerType(types.uint8)]
-Floats = Annotated[Pointer, PointerType(types.float32)]
-Doubles = Annotated[Pointer, PointerType(types.float64)]
-Int32s = Annotated[Pointer, PointerType(types.int32)]
-Int64s = Annotated[Pointer, PointerType(types.int64)]
-Indices = Annotated[Pointer, PointerType(types.uint32)]
+type Bytes = Annotated[Pointer, PointerType(types.uint8)]
+type StridedBytes = Annotated[Pointer, PointerType(types.uint8, is_contiguous=False)]
+type Floats = Annotated[Pointer, PointerType(types.float32)]
+type Doubles = Annotated[Pointer, PointerType(types.float64)]
+type Int32s = Annotated[Pointer, PointerType(types.int32)]
+type Int64s = Annotated[Pointer, PointerType(types.int64)]
+type Indices = Annotated[Pointer, PointerType(types.uint32)]
 
 NOTHING = np.empty(0)  # stands in for a pointer that a kernel will not follow
+POINTER_WORDS = 3  # of eight bytes: room for a pointer in either build
 
 
 @unbox(PointerType)
-def _unbox(pointer: PointerType, array: Value, unboxer: _UnboxContext) -> NativeValue:
-    """Take the data address from an array of at most two dimensions."""
-    context, builder = unboxer.context, unboxer.builder
-    view = context.make_array(types.Array(pointer.dtype, 2, "A"))(context, builder)
-    target = builder.bitcast(view._getpointer(), cgutils.voidptr_t)
-    failed = cgutils.is_not_null(builder, unboxer.pyapi.numba_array_adaptor(array, target))
+def _unbox(pointer: PointerType, array: Value, unboxer: Any) -> NativeValue:
+    builder, element = unboxer.builder, unboxer.context.get_data_type(pointer.dtype)
+    dtype = None if pointer.dtype == types.uint8 else np.dtype(pointer.dtype.name)
+    found = cgutils.alloca_once(builder, bounds.held_as(element))
+    suits = cgutils.alloca_once_value(builder, cgutils.false_bit)
+    with builder.if_then(boundary.is_array(builder, unboxer.pyapi.get_type(array)), likely=True):
+        builder.store(boundary.is_suitable(builder, array, dtype, pointer.is_contiguous), suits)
+        address = builder.bitcast(boundary.data_of(builder, array), element.as_pointer())
+        ends = boundary.extent_of(builder, array) if IS_CHECKED else bounds.NO_MEMORY
+        builder.store(bounds.pointer_to(builder, address, ends), found)
+    failed = builder.not_(builder.load(suits))
     with builder.if_then(failed, likely=False):
-        unboxer.pyapi.err_set_string("PyExc_TypeError", "A kernel expected an array.")
-    return NativeValue(view.data, is_error=failed)
+        layout = "aligned, contiguous" if pointer.is_contiguous else "aligned"
+        message = f"A kernel expected an {layout} array of native {dtype or 'numbers'}."
+        unboxer.pyapi.err_set_string("PyExc_TypeError", message)
+    return NativeValue(builder.load(found), is_error=failed)
 
 
 @type_callable(operator.add)
 def _type_offset(typing: object) -> object:
-    return lambda pointer, count: pointer if isinstance(pointer, PointerType) else None
+    return lambda left, count: PointerType(left.dtype) if isinstance(left, PointerType) else None
 
 
 @lower_builtin(operator.add, PointerType, types.Integer)
@@ -71,7 +103,22 @@ def _offset(
     context: BaseContext, builder: Builder, signature: Signature, arguments: Sequence[Value]
 ) -> Value:
     count = context.cast(builder, arguments[1], signature.args[1], types.int64)
-    return builder.gep(arguments[0], [count])
+    return bounds.moved(builder, arguments[0], count)
+
+
+@lower_builtin(operator.getitem, PointerType, types.Integer)
+def _get(
+    context: BaseContext, builder: Builder, signature: Signature, arguments: Sequence[Value]
+) -> Value:
+    return builder.load(bounds.reach(builder, _offset(context, builder, signature, arguments)))
+
+
+@lower_builtin(operator.setitem, PointerType, types.Integer, types.Any)
+def _set(
+    context: BaseContext, builder: Builder, signature: Signature, arguments: Sequence[Value]
+) -> None:
+    address = bounds.reach(builder, _offset(context, builder, signature, arguments))
+    builder.store(arguments[2], address)
 
 
 def element_type(like: Type) -> Type:
@@ -80,16 +127,34 @@ def element_type(like: Type) -> Type:
 
 
 @intrinsic
-def view(typing: object, source: Type, dtype: Type) -> Intrinsic:
-    """A pointer or an address, as a pointer to the `element_type` of dtype."""
-    cast = Builder.bitcast if isinstance(source, PointerType) else Builder.inttoptr
-    signature = PointerType(element_type(dtype))(source, dtype)
-    return emits(signature, lambda builder, result, value, _: cast(builder, value, result))
+def view(typing: object, pointer: Type, dtype: Type) -> Intrinsic:
+    """The same memory, as values of the `element_type` of dtype."""
+
+    def generate(context: BaseContext, builder: Builder, _: object, values: list[Value]) -> Value:
+        return bounds.retyped(builder, values[0], context.get_data_type(element_type(dtype)))
+
+    return PointerType(element_type(dtype))(pointer, dtype), generate
 
 
 @intrinsic
-def address_of(typing: object, pointer: Type) -> Intrinsic:
-    return emits(types.int64(pointer), lambda builder, _, value: builder.ptrtoint(value, INT64))
+def store_pointer(typing: object, place: Type, pointer: Type) -> Intrinsic:
+    """Keep a pointer for another stage."""
+
+    def emit(builder: Builder, result: ir.Type, target: Value, value: Value) -> None:
+        kept = bounds.retyped(builder, value, BYTE)
+        builder.store(kept, bounds.reach(builder, bounds.retyped(builder, target, kept.type)))
+
+    return emits(types.void(place, pointer), emit)
+
+
+@intrinsic
+def load_pointer(typing: object, place: Type) -> Intrinsic:
+    """What `store_pointer` kept there, as a pointer to bytes."""
+
+    def emit(builder: Builder, result: ir.Type, source: Value) -> Value:
+        return builder.load(bounds.reach(builder, bounds.retyped(builder, source, result)))
+
+    return emits(PointerType(types.uint8)(place), emit)
 
 
 @intrinsic
@@ -97,7 +162,7 @@ def prefetch(typing: object, pointer: Type) -> Intrinsic:
     """Start to load a cache line. Any address is allowed."""
 
     def emit(builder: Builder, result: ir.Type, target: Value) -> None:
-        address = builder.bitcast(target, cgutils.voidptr_t)
+        address = builder.bitcast(bounds.address_in(builder, target), cgutils.voidptr_t)
         read, keep, data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
         call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), [address, read, keep, data])
 
@@ -109,6 +174,11 @@ def call(typing: object, address: Type, arguments: Type) -> Intrinsic:
     """Call the stage at `address` with a tuple of arguments. Every stage returns an integer."""
 
     def emit(builder: Builder, result: ir.Type, target: Value, packed: Value) -> Value:
+        if IS_CHECKED:  # the address is then that of a record: see `compiler.stage`
+            record = builder.inttoptr(target, INT64.as_pointer())
+            target, digest = (builder.load(builder.gep(record, [INT64(i)])) for i in range(2))
+            matches = builder.icmp_signed("==", digest, INT64(signature_digest(arguments)))
+            bounds.require(builder, matches, "called a stage with another signature")
         unpacked = cgutils.unpack_tuple(builder, packed)
         function = ir.FunctionType(result, [value.type for value in unpacked])
         return builder.call(builder.inttoptr(target, function.as_pointer()), unpacked)

@@ -5,11 +5,9 @@ An accumulator takes (tile, count, targets, sums).
 
 from typing import NamedTuple
 
-import numpy as np
-
 from mojolearn.kernels.compiler import Address, entry, inlined
 from mojolearn.kernels.read.tiles import REFUSED, Source, Tile
-from mojolearn.kernels.simd.pointers import NOTHING, Doubles, Int32s, call, prefetch, view
+from mojolearn.kernels.simd.pointers import NOTHING, Doubles, Int32s, call, load_pointer, prefetch
 
 
 class Targets(NamedTuple):
@@ -69,8 +67,8 @@ def target_of(targets: Targets, row: int) -> tuple[int, float]:
 @inlined
 def start_row(tile: Tile, count: int, targets: Targets, r: int) -> tuple[int, float, Doubles]:
     """A whole row with its class and weight. Row r of the next tile is prefetched."""
-    row_stride, most_bytes = tile.upcoming[1] // count, 8 * (tile.stops[r] - tile.starts[r])
+    row_stride, most_bytes = tile.upcoming[0] // count, 8 * (tile.stops[r] - tile.starts[r])
     for line in range(0, min(row_stride, most_bytes), 64):
-        prefetch(view(tile.upcoming[0], np.uint8) + (r * row_stride + line))
+        prefetch(load_pointer(tile.upcoming + 1) + (r * row_stride + line))
     label, weight = target_of(targets, tile.rows[r])
     return label, weight, tile.values + tile.starts[r]

@@ -11,7 +11,7 @@ from mojolearn.kernels.read.tiles import REFUSED, Source, Tile, upcoming_input
 from mojolearn.kernels.read.value_tests import Accepts
 from mojolearn.kernels.simd.arithmetic import two_sum
 from mojolearn.kernels.simd.lanes import convert, load, splat, store
-from mojolearn.kernels.simd.pointers import Doubles, call, prefetch, view
+from mojolearn.kernels.simd.pointers import Doubles, call, load_pointer, prefetch, view
 from mojolearn.kernels.train.accumulating import Sums, Targets, start_row, target_of
 
 SHORT_ROW = 16  # terms
@@ -114,7 +114,7 @@ def dense_counter(dtype: type) -> Stage:
         for r in range(count):
             label, weight = target_of(targets, tile.rows[r])
             sums.class_count[label] += weight
-            row = view(view(tile.values, np.int64)[tile.starts[r]], dtype)
+            row = view(load_pointer(tile.values + tile.starts[r]), dtype)
             counts = sums.values + label * sums.width
             for j in range(0, sums.width - 7, 8):
                 store(counts + j, load(counts + j, 8) + convert(load(row + j, 8), counts) * weight)
