@@ -10,6 +10,9 @@ import pandas as pd
 import pytest
 import skops.io
 from scipy import sparse
+from sklearn import config_context
+from sklearn.model_selection import GridSearchCV
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 import mojolearn
 from conformance.judging.bits import require_same_bits, snapshot
@@ -30,6 +33,26 @@ def test_format_1_opens_whole_and_learns_on(kind):
     np.testing.assert_allclose(model.predict_proba(X), expected["proba"], rtol=0, atol=1e-6)
     model.partial_fit(X, record["y"])
     np.testing.assert_allclose(model.predict_proba(X), expected["after"], rtol=0, atol=1e-6)
+
+
+@pytest.mark.parametrize("alias", [True, False, None, "weight"])
+def test_routing_is_stored_as_plain_values(kind, alias):
+    with config_context(enable_metadata_routing=True):
+        model = kind().set_fit_request(sample_weight=alias)
+        stored = pickle.dumps(model)
+        routing = get_routing_for_object(pickle.loads(stored))
+    assert b"sklearn" not in stored
+    assert routing.fit.requests == {"sample_weight": alias}
+    assert routing.score.requests == {"sample_weight": True}  # requested, as scikit-learn's own do
+
+
+def test_routing_of_format_1_reaches_a_search(kind):
+    model = pickle.loads((FORMAT_1 / f"{kind.__name__}.pickle").read_bytes())
+    X, y = sample(kind.__name__, n_features=model.n_features_in_)
+    with config_context(enable_metadata_routing=True, enable_metadata_auto_requests=False):
+        search = GridSearchCV(model.set_score_request(sample_weight=False), {}, cv=2)
+        search.fit(X, y, sample_weight=np.full(len(y), 2.0))
+    assert search.best_estimator_.class_count_.sum() == 2 * len(y)
 
 
 def test_skops_round_trip(kind):
@@ -53,8 +76,8 @@ def test_shallow_copy_does_not_share_later_batches():
 
 
 def test_newer_format_says_so(kind):
-    state = kind().__getstate__() | {"_format": 2}
-    with pytest.raises(ValueError, match=r"format 2.*Upgrade"):
+    state = kind().__getstate__() | {"_format": 3}
+    with pytest.raises(ValueError, match=r"format 3.*Upgrade"):
         kind().__setstate__(state)
 
 

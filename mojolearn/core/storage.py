@@ -5,8 +5,10 @@ from abc import ABCMeta, abstractmethod
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
+from sklearn.utils.metadata_routing import AutoRequestMixin, MetadataRequest
 
 from mojolearn.core.fitted_model import FittedModel, Group, Learned
 from mojolearn.core.modes import checked_mode, numeric_mode
@@ -15,12 +17,12 @@ from mojolearn.core.read_only import read_only
 from mojolearn.inputs.parameters import Parameters
 from mojolearn.statistics.additive import Plain, Statistics
 
-FORMAT = 1
+FORMAT = 2  # format 1 is read too
 # Set by an import from scikit-learn, and by no constructor. Format 1 has it among the statistics.
 INHERITED = "inherited_epsilon"
 
 
-class Storable(BaseEstimator, metaclass=ABCMeta):
+class Storable(AutoRequestMixin, BaseEstimator, metaclass=ABCMeta):
     """The stored state is scikit-learn's own, plus a format number, a mode and the fitted model."""
 
     _statistics: ClassVar[type[Statistics]]
@@ -46,25 +48,32 @@ class Storable(BaseEstimator, metaclass=ABCMeta):
         state = dict(super().__getstate__())
         model = state.pop("_fitted", None)
         state.pop("_carried_mode", None)
+        requests = _plain_requests(state.pop("_metadata_request", None))
         return state | {
             "_format": FORMAT,
+            "_requests": requests,
             "_mode": None if model else mode_of_next_fit(self),
             "_fitted": model and _to_plain(model),
         }
 
     def __setstate__(self, state: Plain) -> None:
         state = dict(state)
-        if (stored := state.pop("_format", None)) != FORMAT:
+        if (stored := state.pop("_format", None)) not in (1, FORMAT):
             raise ValueError(
                 f"This model was stored in format {stored}, and the newest that this version of "
                 f"mojolearn reads is {FORMAT}. Upgrade mojolearn to open a newer format."
             )
         mode, model = state.pop("_mode"), state.pop("_fitted")
+        # Format 1 holds scikit-learn's own object, whose insides change between its versions.
+        requests = state.pop("_requests", _plain_requests(state.pop("_metadata_request", None)))
         if model:
             state["_fitted"] = self._build(*_from_plain(model, self._statistics))
         else:
             state["_carried_mode"] = checked_mode(mode, "The stored mode")
         super().__setstate__(state)
+        with config_context(enable_metadata_routing=True, enable_metadata_auto_requests=False):
+            for method, aliases in requests.items():
+                getattr(self, f"set_{method}_request")(**aliases)
 
     def _twin(self, state: Plain) -> Self:
         """A copy stays in this process, so it goes on following this process's default mode."""
@@ -119,6 +128,17 @@ def with_mode_fixed[Estimator: Storable](estimator: Estimator) -> Estimator:
     twin: Estimator = clone(estimator)
     twin._carried_mode = mode_of_next_fit(estimator)
     return twin
+
+
+def _plain_requests(routing: MetadataRequest | None) -> dict[str, Plain]:
+    """For each method, the arguments of the user's calls to `set_fit_request` and the like."""
+    found: dict[str, Plain] = {}
+    for method, request in vars(routing).items() if routing is not None else ():
+        chosen = getattr(request, "_explicit_requests", ())  # only this tells a chosen None
+        for name, alias in getattr(request, "requests", {}).items():
+            if alias is not None or name in chosen:
+                found.setdefault(method, {})[name] = alias
+    return found
 
 
 def _to_plain(model: FittedModel) -> Plain:
