@@ -7,6 +7,7 @@ import sys
 from types import ModuleType
 from typing import Any
 
+import narwhals
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
@@ -35,6 +36,8 @@ def as_matrix(X: Data) -> Matrix:
         return as_matrix(np.asarray(X))
     elif (pandas := sys.modules.get("pandas")) and isinstance(X, pandas.DataFrame):
         return as_matrix(_from_pandas(X, pandas))
+    elif isinstance(X, narwhals.DataFrame):
+        return as_matrix(X.to_native())
     elif hasattr(X, "iter_rows") and any(dtype.is_temporal() for dtype in X.dtypes):
         _refuse_non_number(X, TypeError("A time is not a number."))  # Polars would give its ticks
 
@@ -84,7 +87,7 @@ def has_names(X: Data, names: AnyArray | None) -> bool:
 
 def _from_pandas(frame: Data, pandas: ModuleType) -> Data:
     """Keep the columns' own dtype: scikit-learn would widen Float32 across a threshold."""
-    dtypes = set(frame._mgr.get_dtypes())  # `frame.dtypes` takes longer than a small prediction
+    dtypes = set(frame.dtypes.tolist())
     if len(dtypes) == 1 and all(isinstance(d, np.dtype) and d.kind in "biuf" for d in dtypes):
         return frame.to_numpy()
     fills = [d.fill_value if isinstance(d, pandas.SparseDtype) else None for d in dtypes]
