@@ -11,19 +11,20 @@ from mojolearn.core.attributes import fitted_attribute
 from mojolearn.core.fitted_model import FittedModel, Learned
 from mojolearn.core.priors import Prior
 from mojolearn.core.storage import mode_of_next_fit
-from mojolearn.distributions.column_family import ColumnFamily, NumericFamily
-from mojolearn.distributions.nominal import Nominal
-from mojolearn.distributions.normal import Normal
-from mojolearn.distributions.poisson import Poisson
 from mojolearn.engine import Batch, row_sums
 from mojolearn.inputs import parameters
 from mojolearn.inputs.arrays import AnyArray, FloatArray
-from mojolearn.inputs.cells import Kind
-from mojolearn.inputs.choices import by_position, checked_choices, require_clear_positions
 from mojolearn.inputs.labels import Labels
 from mojolearn.inputs.parameters import Parameters
-from mojolearn.statistics.summaries import Summaries
-from mojolearn.tabular import TableNB, table_model
+from mojolearn.tables.categories import Nominal
+from mojolearn.tables.choices import by_position, checked_choices, require_clear_positions
+from mojolearn.tables.estimator import TableNB, table_model
+from mojolearn.tables.family import ColumnFamily
+from mojolearn.tables.mixed.curves import Normal
+from mojolearn.tables.mixed.numeric import NumericFamily
+from mojolearn.tables.mixed.rates import Poisson
+from mojolearn.tables.mixed.summaries import Summaries
+from mojolearn.tables.reading.cells import Kind
 
 NUMERIC: dict[str, type[NumericFamily]] = {family.name: family for family in (Normal, Poisson)}
 FAMILIES: dict[str, Callable[..., ColumnFamily]] = {Nominal.name: Nominal.from_counts, **NUMERIC}

@@ -8,16 +8,16 @@ from mojolearn.core.attributes import fitted_attribute
 from mojolearn.core.fitted_model import FittedModel, Learned
 from mojolearn.core.priors import Prior
 from mojolearn.core.storage import mode_of_next_fit
-from mojolearn.distributions.binned import Binned
-from mojolearn.distributions.column_family import ColumnFamily
-from mojolearn.distributions.nominal import Nominal
 from mojolearn.engine import Batch
 from mojolearn.inputs.arrays import AnyArray, FloatArray
-from mojolearn.inputs.cells import Kind
 from mojolearn.inputs.labels import Labels
 from mojolearn.inputs.parameters import Parameters
-from mojolearn.statistics.histograms import Histograms
-from mojolearn.tabular import TableNB
+from mojolearn.tables.categories import Nominal
+from mojolearn.tables.estimator import TableNB
+from mojolearn.tables.family import ColumnFamily
+from mojolearn.tables.reading.cells import Kind
+from mojolearn.tables.weighted.bins import Binned
+from mojolearn.tables.weighted.histograms import Histograms
 
 
 class WeightedNB(TableNB):

@@ -13,7 +13,7 @@ from mojolearn.core.storage import constructor_arguments, fitted_model, fitted_w
 from mojolearn.engine import keeping_subnormals
 from mojolearn.inputs import labels
 from mojolearn.inputs.parameters import differences
-from mojolearn.statistics.summaries import KindsDifferError
+from mojolearn.statistics.additive import KindsDifferError
 
 
 @keeping_subnormals

@@ -4,14 +4,6 @@ The engine picks kernels, packs their tables and shares the work among threads. 
 and nothing above it knows of tiles, panels or addresses.
 """
 
-from mojolearn.engine.by_column import (
-    Bins,
-    count_codes,
-    for_each_column,
-    in_chunks,
-    moments_of_column,
-)
-from mojolearn.engine.column_weights import ColumnTerms, best_weights
 from mojolearn.engine.encoding import Encoding
 from mojolearn.engine.formulas import (
     ALL,
@@ -35,8 +27,8 @@ from mojolearn.engine.training import (
     largest_values,
     n_blocks,
     pool_moments,
+    targets_of,
 )
-from mojolearn.kernels.read.binning import MOST_BINS
 from mojolearn.kernels.read.row_formats import RowFormat
 from mojolearn.kernels.read.tiles import RefusedError
 from mojolearn.kernels.score.normalising import Result

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import column_or_1d
 
 from mojolearn.inputs.arrays import AnyArray, refuse_masked
-from mojolearn.inputs.frames import distinct_text
+from mojolearn.inputs.distinct import in_long_text
 from mojolearn.kernels import threads
 from mojolearn.kernels.read.integer_labels import TABLE_SIZE, offsets_from
 
@@ -24,7 +24,7 @@ def encode(y: ArrayLike, n_rows: int | None, name: str = "y") -> tuple[Labels, C
     """The sorted distinct labels, and each row's index among them."""
     if (title := getattr(y, "name", None)) and isinstance(title, str) and title != name:
         name = f"{name} (column {title!r})"
-    if (text := distinct_text(y)) and n_rows in (None, len(text.codes)):
+    if (text := in_long_text(y)) and n_rows in (None, len(text.codes)):
         classes, codes = _encode_objects(np.array(text.values[:-1], object), name)
         return classes, codes.take(text.codes)
     labels = as_vector(y, name)

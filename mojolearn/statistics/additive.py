@@ -14,6 +14,10 @@ MOST_CELLS = 2**30
 type Plain = dict[str, Any]  # built-in values and arrays, as they are stored
 
 
+class KindsDifferError(Exception):
+    """Its arguments are a column's position and its two kinds. The fitted model has its name."""
+
+
 @dataclass
 class Statistics(ABC):
     class_count: FloatArray

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mojolearn.core.explanation import names_for
-from mojolearn.core.table_model import TableModel
-from mojolearn.distributions.column_family import Profile
-from mojolearn.inputs.cells import Kind
+from mojolearn.tables.family import Profile
+from mojolearn.tables.model import TableModel
+from mojolearn.tables.reading.cells import Kind
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

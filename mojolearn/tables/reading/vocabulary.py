@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mojolearn.inputs.cells import Category, spelt
+from mojolearn.tables.reading.cells import Category, spelt
 
 BOOLS = {"true": True, "false": False}
 

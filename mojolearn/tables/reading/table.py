@@ -5,27 +5,21 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mojolearn.inputs import cells
 from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
-from mojolearn.inputs.cells import KIND_OF_DTYPE, Category, Cell, Kind
-from mojolearn.inputs.vocabulary import Vocabulary
+from mojolearn.inputs.distinct import Distinct
+from mojolearn.tables.reading import cells
+from mojolearn.tables.reading.cells import KIND_OF_DTYPE, Category, Cell, Kind
+from mojolearn.tables.reading.vocabulary import Vocabulary
 
 EVERY_ROW = slice(0, None)
 LARGEST = 1e150  # so that squares fit in float64
 PLAIN_NUMBERS = {float, int, bool, type(None), np.float64, np.float32, np.int64}
 NUMERAL = re.compile(r"\s*[-+\N{MINUS SIGN}$€£]?\s*\d[\d.,'\s]*(?:[eE][-+]?\d+)?[%€]?\s*")
-
-
-class Distinct(NamedTuple):
-    """Row i holds values[codes[i]]. A missing cell may have code -1, so the last value is None."""
-
-    codes: NDArray[np.integer]
-    values: list[Cell]
 
 
 class Table(ABC):
@@ -189,12 +183,3 @@ def as_floats(objects: AnyArray) -> FloatArray | None:
         return objects.astype(np.float64)
     except OverflowError:  # the slow path names the cell
         return None
-
-
-def distinct_objects(objects: list[Cell]) -> Distinct:
-    try:
-        index = {cell: code for code, cell in enumerate(dict.fromkeys(objects))}
-    except TypeError:  # a cell cannot be hashed, and its conversion will say where it is
-        return Distinct(np.arange(len(objects)), [*objects, None])
-    codes = np.fromiter(map(index.__getitem__, objects), np.int32, len(objects))
-    return Distinct(codes, [*index, None])

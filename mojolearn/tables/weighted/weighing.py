@@ -12,7 +12,7 @@ from mojolearn.engine.training import Batch, targets_of
 from mojolearn.inputs.arrays import FloatArray
 from mojolearn.kernels import threads
 from mojolearn.kernels.scratch import aligned_zeros
-from mojolearn.kernels.train.log_loss import BinnedRows, add_log_loss, scratch_size, tile_loss
+from mojolearn.tables.weighted.log_loss import BinnedRows, add_log_loss, scratch_size, tile_loss
 
 USUAL_WEIGHT, LARGEST_WEIGHT = 0.5, 2.0
 BLOCK_WORK = 1 << 19  # vectors of terms. Blocks depend on the shapes alone, and so does each sum.

@@ -1,6 +1,6 @@
 """Work on tables, whose columns lie apart: training a column at a time, scoring a chunk of rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from mojolearn.engine.training import Batch, targets_of
 from mojolearn.inputs.arrays import AnyArray, FloatArray
 from mojolearn.kernels import threads
-from mojolearn.kernels.read.binning import find_bins, search_table
 from mojolearn.kernels.train.accumulating import Sums
 from mojolearn.kernels.train.averaging import column_moments
 
@@ -61,18 +60,3 @@ def count_codes(codes: NDArray[np.integer], batch: Batch, shape: tuple[int, int]
     counts = np.bincount(cells, batch.weights, (n_codes + 1) * n_classes).reshape(-1, n_classes)
     counts[-1] += counts[0]
     return counts[1:].T.astype(np.float64, order="C")
-
-
-class Bins:
-    """Cuts some columns at their edges. A value equal to an edge falls below it."""
-
-    def __init__(self, edges: Sequence[FloatArray]) -> None:
-        self._searches = np.array([search_table(column) for column in edges])
-        self._sizes = np.array([len(column) + 1 for column in edges], np.int64)
-
-    def __call__(self, block: FloatArray) -> NDArray[np.int32]:
-        """The bins of (rows, columns). A NaN lies one past its column's last bin."""
-        by_column = np.ascontiguousarray(block.T)
-        out = np.empty(by_column.shape, np.int32)
-        find_bins(by_column, len(self._sizes), len(block), self._searches, self._sizes, out)
-        return out.T

@@ -9,11 +9,12 @@ from functools import cached_property
 import numpy as np
 from scipy.special import gammaln
 
-from mojolearn.distributions.column_family import NumericFamily, Profile, whole_table
 from mojolearn.engine import Encoding, Linear, RowFormat, log
 from mojolearn.inputs.arrays import AnyArray, BoolArray, FloatArray
 from mojolearn.inputs.domains import FINITE
-from mojolearn.inputs.table import LARGEST, Table
+from mojolearn.tables.family import Profile, whole_table
+from mojolearn.tables.mixed.numeric import NumericFamily
+from mojolearn.tables.reading.table import LARGEST, Table
 
 
 class Poisson(NumericFamily):

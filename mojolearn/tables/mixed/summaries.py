@@ -6,22 +6,19 @@ from typing import Self
 
 import numpy as np
 
-from mojolearn.engine import Batch, count_codes, for_each_column, moments_of_column
+from mojolearn.engine import Batch
 from mojolearn.inputs.arrays import FloatArray, IntArray
-from mojolearn.inputs.cells import Category, Kind
-from mojolearn.inputs.table import EVERY_ROW, Table
-from mojolearn.statistics.additive import Plain, have_finite_sums, zero_table
-from mojolearn.statistics.columnar import (
+from mojolearn.statistics.additive import KindsDifferError, Plain, have_finite_sums, zero_table
+from mojolearn.statistics.moments import Moments
+from mojolearn.tables.by_column import count_codes, for_each_column, moments_of_column
+from mojolearn.tables.columns import (
     NO_CATEGORIES,
     ColumnarStatistics,
     stored_columns,
     stored_tables,
 )
-from mojolearn.statistics.moments import Moments
-
-
-class KindsDifferError(Exception):
-    """Its arguments are a column's position and its two kinds. The fitted model has its name."""
+from mojolearn.tables.reading.cells import Category, Kind
+from mojolearn.tables.reading.table import EVERY_ROW, Table
 
 
 @dataclass

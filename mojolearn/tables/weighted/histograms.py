@@ -10,21 +10,8 @@ from typing import NamedTuple, NoReturn, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mojolearn.engine import (
-    MOST_BINS,
-    Batch,
-    Bins,
-    ColumnTerms,
-    best_weights,
-    count_codes,
-    for_each_column,
-    log,
-)
+from mojolearn.engine import Batch, log
 from mojolearn.inputs.arrays import FloatArray, IntArray
-from mojolearn.inputs.cells import Kind
-from mojolearn.inputs.table import EVERY_ROW, Table
-from mojolearn.inputs.vocabulary import Vocabulary
-from mojolearn.statistics import smoothing
 from mojolearn.statistics.additive import (
     Plain,
     have_finite_sums,
@@ -32,12 +19,19 @@ from mojolearn.statistics.additive import (
     stored_array,
     zero_table,
 )
-from mojolearn.statistics.columnar import (
+from mojolearn.tables.by_column import count_codes, for_each_column
+from mojolearn.tables.columns import (
     NO_CATEGORIES,
     ColumnarStatistics,
     stored_columns,
     stored_tables,
 )
+from mojolearn.tables.reading.cells import Kind
+from mojolearn.tables.reading.table import EVERY_ROW, Table
+from mojolearn.tables.reading.vocabulary import Vocabulary
+from mojolearn.tables.weighted import smoothing
+from mojolearn.tables.weighted.binning import MOST_BINS, Bins
+from mojolearn.tables.weighted.weighing import ColumnTerms, best_weights
 
 NO_EDGES = np.zeros(0)
 LIGHTEST = 1e-100  # of the average weight; a lighter row's bin would underflow

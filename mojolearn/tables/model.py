@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from functools import cached_property, partial
 
 from mojolearn.core.fitted_model import FittedModel
-from mojolearn.distributions.column_family import ColumnFamily
-from mojolearn.engine import Result, in_chunks, predict_in_groups
+from mojolearn.engine import Result, predict_in_groups
 from mojolearn.inputs.arrays import AnyArray
-from mojolearn.inputs.cells import Kind
-from mojolearn.inputs.table import Table
-from mojolearn.statistics.columnar import ColumnarStatistics
+from mojolearn.tables.by_column import in_chunks
+from mojolearn.tables.columns import ColumnarStatistics
+from mojolearn.tables.family import ColumnFamily
+from mojolearn.tables.reading.cells import Kind
+from mojolearn.tables.reading.table import Table
 
 FEW_ROWS = 48  # Python reads so few sooner than a library hands over their columns
 

@@ -9,19 +9,19 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags, estimator_html_repr
 
 from mojolearn.core.attributes import fitted_attribute
-from mojolearn.core.column_views import columns_as_html, plot_columns
 from mojolearn.core.estimator import NaiveBayes
 from mojolearn.core.fitted_model import FittedModel, Group, Learned
-from mojolearn.core.row_explanation import RowExplanation, as_table_row, explain_row
 from mojolearn.core.storage import fitted_model
-from mojolearn.core.table_model import TableModel
-from mojolearn.distributions.column_family import ColumnFamily
 from mojolearn.engine import keeping_subnormals
 from mojolearn.inputs.arrays import AnyArray, FloatArray
-from mojolearn.inputs.frames import as_table
 from mojolearn.inputs.matrix import Data
 from mojolearn.inputs.parameters import Parameters
-from mojolearn.inputs.table import Table
+from mojolearn.tables.explanation import RowExplanation, as_table_row, explain_row
+from mojolearn.tables.family import ColumnFamily
+from mojolearn.tables.model import TableModel
+from mojolearn.tables.reading.frames import as_table
+from mojolearn.tables.reading.table import Table
+from mojolearn.tables.views import columns_as_html, plot_columns
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

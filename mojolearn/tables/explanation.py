@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from mojolearn.core.explanation import Explanation, compared, names_for
-from mojolearn.core.table_model import TableModel
 from mojolearn.engine import Result
-from mojolearn.inputs.cells import Cell, kind_of
-from mojolearn.inputs.frames import ArrayTable
 from mojolearn.inputs.matrix import Data
-from mojolearn.inputs.table import Table
+from mojolearn.tables.model import TableModel
+from mojolearn.tables.reading.cells import Cell, kind_of
+from mojolearn.tables.reading.frames import ArrayTable
+from mojolearn.tables.reading.table import Table
 
 MOST_LISTED = 10
 

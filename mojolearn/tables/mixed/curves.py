@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from mojolearn.distributions.column_family import NumericFamily, Profile
 from mojolearn.engine import Encoding, QuadraticWithGaps, RowFormat, log
 from mojolearn.inputs.arrays import AnyArray, BoolArray, FloatArray
 from mojolearn.inputs.domains import ANYTHING
-from mojolearn.inputs.table import LARGEST, Table
+from mojolearn.tables.family import Profile
+from mojolearn.tables.mixed.numeric import NumericFamily
+from mojolearn.tables.reading.table import LARGEST, Table
 
 
 class Normal(NumericFamily):

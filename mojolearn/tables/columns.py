@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mojolearn.inputs.arrays import FloatArray
-from mojolearn.inputs.cells import Kind
-from mojolearn.inputs.vocabulary import Vocabulary
 from mojolearn.statistics.additive import Plain, Statistics, require_match, stored_array
+from mojolearn.tables.reading.cells import Kind
+from mojolearn.tables.reading.vocabulary import Vocabulary
 
 NO_CATEGORIES = Vocabulary()
 

@@ -1,8 +1,11 @@
 """Which bin each number falls in."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
+from mojolearn.inputs.arrays import FloatArray
 from mojolearn.kernels.compiler import entry
 from mojolearn.kernels.simd.lanes import bits, count_bits, load
 from mojolearn.kernels.simd.pointers import Doubles, Int32s, Int64s
@@ -31,3 +34,18 @@ def find_bins(
             first = 8 * count_bits(bits(coarse < x))
             found = first + count_bits(bits(load(search + (8 + first), 8) < x))
             out[i] = found if x == x else n_bins
+
+
+class Bins:
+    """Cuts some columns at their edges. A value equal to an edge falls below it."""
+
+    def __init__(self, edges: Sequence[FloatArray]) -> None:
+        self._searches = np.array([search_table(column) for column in edges])
+        self._sizes = np.array([len(column) + 1 for column in edges], np.int64)
+
+    def __call__(self, block: FloatArray) -> NDArray[np.int32]:
+        """The bins of (rows, columns). A NaN lies one past its column's last bin."""
+        by_column = np.ascontiguousarray(block.T)
+        out = np.empty(by_column.shape, np.int32)
+        find_bins(by_column, len(self._sizes), len(block), self._searches, self._sizes, out)
+        return out.T

@@ -5,8 +5,8 @@
 
 import numpy as np
 
-from mojolearn.engine import MOST_BINS
 from mojolearn.inputs.arrays import FloatArray
+from mojolearn.tables.weighted.binning import MOST_BINS
 
 WIDTHS = np.array([0.7, 1.5, 3, 6, 12])  # in bins
 IMAGINARY_ROWS = 2

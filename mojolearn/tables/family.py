@@ -10,11 +10,10 @@ import numpy as np
 from mojolearn.distributions.family import Distribution
 from mojolearn.engine import Batch, Encoding, Linear, RowFormat, cells
 from mojolearn.inputs.arrays import AnyArray, BoolArray, FloatArray, IntArray
-from mojolearn.inputs.cells import Kind, number_as_text
 from mojolearn.inputs.domains import codes_for
-from mojolearn.inputs.table import LARGEST, Table
-from mojolearn.statistics.columnar import ColumnarStatistics
-from mojolearn.statistics.summaries import Summaries
+from mojolearn.tables.columns import ColumnarStatistics
+from mojolearn.tables.reading.cells import Kind, number_as_text
+from mojolearn.tables.reading.table import Table
 
 
 class Profile(NamedTuple):
@@ -67,27 +66,6 @@ class ColumnFamily(Distribution):
 
     def learn(self, batch: Batch) -> NoReturn:
         raise TypeError("A table's statistics learn all columns at once: that settles the groups.")
-
-
-class NumericFamily(ColumnFamily):
-    """A family that follows from the weight, mean and variance of each class and column."""
-
-    lowest: ClassVar[float] = -LARGEST  # of the numbers that it learns from
-
-    def __init__(self, statistics: Summaries, columns: IntArray, alpha: float) -> None:
-        self.statistics, self.columns = statistics, columns
-        moments, overall = statistics.moments, statistics.over_all_classes()
-        self.weight = statistics.by_class(moments.class_count)[:, columns]
-        self.class_mean = statistics.by_class(moments.mean)[:, columns]
-        self.class_variance = statistics.by_class(moments.variance)[:, columns]
-        self.column_mean = overall.mean[columns, 0]
-        self.column_variance = overall.variance[columns, 0]
-        self.alpha = alpha
-
-    def smoothed(self, of_class: FloatArray, of_column: FloatArray) -> FloatArray:
-        """The average over a class's rows and alpha imaginary ones, which are like the column."""
-        total = self.weight + self.alpha
-        return self.weight / total * of_class + self.alpha / total * of_column
 
 
 class LookupFamily(ColumnFamily):

@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from mojolearn.distributions.column_family import LookupFamily, Profile
 from mojolearn.engine import log, row_sums
 from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
-from mojolearn.inputs.table import Table
-from mojolearn.statistics.columnar import ColumnarStatistics
-from mojolearn.statistics.summaries import Summaries
+from mojolearn.tables.columns import ColumnarStatistics
+from mojolearn.tables.family import LookupFamily, Profile
+from mojolearn.tables.reading.table import Table
 
 
 @dataclass
@@ -24,7 +23,7 @@ class Nominal(LookupFamily):
     tables: Sequence[FloatArray]  # log_p, unless the model weighs its columns
 
     @classmethod
-    def from_counts(cls, statistics: Summaries, columns: IntArray, alpha: float) -> Self:
+    def from_counts(cls, statistics: Any, columns: IntArray, alpha: float) -> Self:
         log_p = [
             log(counts + alpha) - log(row_sums(counts) + alpha * counts.shape[1])
             for counts in (statistics.category_counts[j] for j in columns)

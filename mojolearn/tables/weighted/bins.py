@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from mojolearn.distributions.column_family import LookupFamily, Profile
-from mojolearn.engine import Bins
 from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
-from mojolearn.inputs.table import Table
-from mojolearn.statistics.histograms import Histograms
+from mojolearn.tables.family import LookupFamily, Profile
+from mojolearn.tables.reading.table import Table
+from mojolearn.tables.weighted.binning import Bins
+from mojolearn.tables.weighted.histograms import Histograms
 
 FINITE_RANGE = np.finfo(np.float64).min, np.finfo(np.float64).max
 

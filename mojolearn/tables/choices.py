@@ -4,7 +4,7 @@ import numbers
 from collections.abc import Mapping
 
 from mojolearn.inputs.arrays import AnyArray
-from mojolearn.inputs.table import Table
+from mojolearn.tables.reading.table import Table
 
 type Choices = str | dict[str | int, str] | None
 

@@ -1,0 +1,1 @@
+"""What MixedNB learns: sums that can be added to, and a textbook distribution for each column."""

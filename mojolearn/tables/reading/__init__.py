@@ -1,0 +1,1 @@
+"""X as users hold it -> columns of numbers, times and categories."""
