@@ -55,13 +55,16 @@ def test_clone_is_unfitted(subject, model):
 
 
 @pytest.mark.clause("API-3")
-def test_pipeline_routes_weights(subject, model):
+@pytest.mark.parametrize("name", ["sample_weight", "renamed"])
+def test_pipeline_routes_weights(subject, model, name):
+    """They are requested without a word from the user, who may ask for them by another name."""
     X, y = sample(model)
-    weights = np.full(len(y), 2.0)
+    weights, estimator = np.full(len(y), 2.0), subject.make(model)
     with sklearn.config_context(enable_metadata_routing=True):
-        estimator = subject.make(model).set_fit_request(sample_weight=True)
+        if name != "sample_weight":
+            estimator.set_fit_request(sample_weight=name)
         pipeline = clone(make_pipeline(FunctionTransformer(), estimator))
-        pipeline.fit(X, y, sample_weight=weights)
+        pipeline.fit(X, y, **{name: weights})
     require_agreement(pipeline[-1], tolerances_for(subject, model, X, y, weights), X)
 
 
