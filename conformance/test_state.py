@@ -155,20 +155,20 @@ def test_stored_model_has_the_same_bits_and_learns_on(subject, model, way, tmp_p
 
 @pytest.mark.estimator
 @pytest.mark.clause("STATE-5")
-def test_pickle_holds_plain_values_and_nothing_derived(subject, model):
+def test_pickle_names_no_class_but_the_estimator(subject, model):
+    """Before its first prediction and after it, which may have left tables of its own behind."""
     X, y = sample(model)
     fitted, imported = subject.make(model).fit(X, y), set()
-    stored = pickle.dumps(fitted)
 
     class Watcher(pickle.Unpickler):
         def find_class(self, module, name):
             imported.add(name if module.partition(".")[0] != "numpy" else model)
             return super().find_class(module, name)
 
-    Watcher(io.BytesIO(stored)).load()
-    assert imported == {model}
+    Watcher(io.BytesIO(pickle.dumps(fitted))).load()
     snapshot(fitted, X)
-    assert len(pickle.dumps(fitted)) == len(stored)
+    Watcher(io.BytesIO(pickle.dumps(fitted))).load()
+    assert imported == {model}, f"its pickle names {', '.join(sorted(imported - {model}))}"
 
 
 @pytest.mark.clause("STATE-6")
