@@ -24,7 +24,7 @@ def take_over_streams() -> tuple[IO[bytes], IO[bytes]]:
 
 def serve(module_name: str, *models: str) -> None:
     requests, replies = take_over_streams()
-    faulthandler.enable()
+    faulthandler.enable(c_stack=False)  # which would crowd the cause out of the report
 
     # The package without its `__init__`, which imports far more than is needed here.
     del sys.path[0]
