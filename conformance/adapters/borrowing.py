@@ -5,19 +5,19 @@ stand-in while the test's file loads, so that only the tests that really use it 
 """
 
 import importlib
+import inspect
+import re
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from importlib import metadata
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any, NoReturn
 
 from conformance.adapters import wire
 
-TOOLS = {
-    *("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments"),
-    *("hypothesis", "_hypothesis_globals", "sortedcontainers", "mpmath"),
-}
+TOOLS = ("pytest", "hypothesis", "mpmath")
 LIBRARIES = {"scipy", "sklearn", "joblib", "pandas", "polars", "pyarrow"}
 MEMORY_CAP = 4 << 30
 
@@ -38,14 +38,25 @@ class StandIn(ModuleType):
         raise Missing(f"{self.__name__.partition('.')[0]}, which is not installed")
 
 
+def modules_of(distribution: str, folders: Sequence[str]) -> Iterator[str]:
+    """The top-level modules that it installed in these folders, and those of what it requires."""
+    for found in metadata.distributions(name=distribution, path=list(folders)):
+        for top in {file.parts[0] for file in found.files or ()}:
+            yield inspect.getmodulename(top) or top
+        for requirement in found.requires or ():
+            if not re.search(r"\bextra\b", requirement):
+                yield from modules_of(re.split(r"[^\w.-]", requirement)[0], folders)
+
+
 class Lender:
     """The last import hook, asked only for what the environment lacks."""
 
     def __init__(self, folders: Sequence[str]) -> None:
         self.folders, self.offers_stand_ins = folders, False
+        self.lent = {name for tool in TOOLS for name in modules_of(tool, folders)}
 
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
-        if name in TOOLS:
+        if name in self.lent:
             return PathFinder.find_spec(name, self.folders)
         if self.offers_stand_ins and name.partition(".")[0] in LIBRARIES:
             return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
