@@ -1,6 +1,6 @@
 // npm's ml-naivebayes, found through NODE_PATH. It gives labels, but no probabilities.
 
-const readline = require("node:readline");
+const { createInterface } = require("node:readline");
 const library = require("ml-naivebayes");
 
 function answer({ estimator, X, y, queries }) {
@@ -25,7 +25,7 @@ say({
   models: { GaussianNB: [], MultinomialNB: [] },
   conventions: { variance: "N-1", epsilon: 0 },
 });
-readline.createInterface({ input: process.stdin }).on("line", (line) => {
+createInterface({ input: process.stdin }).on("line", (line) => {
   const request = JSON.parse(line);
   try {
     say({ id: request.id, ...answer(request) });
