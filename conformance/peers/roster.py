@@ -42,18 +42,31 @@ def _package(name: str) -> Need:
     return Need(what, [sys.executable, "-c", f"import {name.replace('-', '_')}"])
 
 
+def _environment(folder: Path, why: str, *pinned: str) -> Need:
+    python, name = folder / "bin" / "python", pinned[0].partition("=")[0]
+    return Need(
+        f"{name} in an environment of its own, since {why}",
+        [python, "-m", "pip", "show", name],
+        [[sys.executable, "-m", "venv", folder], [python, "-m", "pip", "install", "-q", *pinned]],
+    )
+
+
+def _quickly_in(environment: Path) -> Command:
+    return "--python", environment / "bin" / "python", "--quick"
+
+
 def roster(home: Path) -> dict[str, Peer]:
     """By the name of each one's deviations file. What is installed for them goes into `home`."""
     published, conda, npm = home / "published", home / "conda", home / "npm"
-    python, rscript = published / "bin" / "python", conda / "bin" / "Rscript"
+    exporting, rscript = home / "skl2onnx", conda / "bin" / "Rscript"
     site = published / "lib" / "python{}.{}".format(*sys.version_info) / "site-packages"
-    mojolearn_core = Need(
-        "mojolearn-core in an environment of its own, since its import name is ours",
-        [python, "-m", "pip", "show", "mojolearn-core"],
-        [
-            [sys.executable, "-m", "venv", published],
-            [python, "-m", "pip", "install", "-q", "mojolearn-core==0.8.62", "numpy"],
-        ],
+    mojolearn_core = _environment(
+        published, "its import name is ours", "mojolearn-core==0.8.62", "numpy"
+    )
+    skl2onnx = _environment(
+        exporting,
+        "it cannot be imported beside scikit-learn 1.10",
+        *("skl2onnx==1.20.0", "scikit-learn==1.9.*", "onnxruntime", "pandas", "polars", "pyarrow"),
     )
     from_conda = "r-naivebayes=1.0.0", "r-jsonlite", "r-matrix"
     naivebayes = Need(
@@ -78,11 +91,11 @@ def roster(home: Path) -> dict[str, Peer]:
             [*_module("sklearn.naive_bayes", "scikit-learn", "float64"), "--quick"]
         ),
         "onnx": Peer(
-            [*_module("conformance.peers.onnx", "ONNX Runtime", "float32"), "--quick"],
-            [_package("onnxruntime"), _package("skl2onnx")],
+            [*_module("conformance.peers.onnx", "skl2onnx", "float32"), *_quickly_in(exporting)],
+            [skl2onnx],
         ),
         "mojolearn-core": Peer(
-            [*_module("mojolearn", "mojolearn-core", "float32"), "--python", python, "--quick"],
+            [*_module("mojolearn", "mojolearn-core", "float32"), *_quickly_in(published)],
             [mojolearn_core],
             {"LD_LIBRARY_PATH": str(site / "mojolearn" / ".libs")},
         ),

@@ -41,7 +41,6 @@ def add_options(parser: pytest.Parser) -> None:
     add("--unsupported", metavar="NAME", action="append", help="something that it does not offer")
     add("--deviations", metavar="FILE", type=Path, help="its known deviations, in TOML")
     add("--hashes", metavar="FILE", type=Path, help="its output of python -m conformance.hashes")
-    add("--onnx", action="store_true", help="also judge scikit-learn's models in ONNX Runtime")
 
     add = parser.getgroup("conformance: what to run").addoption
     add("--profile", choices=PROFILES, default=FULL, help="what it is held to; by default full")
@@ -77,21 +76,16 @@ def candidates(config: pytest.Config) -> list[Candidate]:
     if unknown := [clause for clause in chosen.clause or [] if clause not in CLAUSES]:
         raise ValueError(f"{unknown[0]!r} is not a clause of the specification.")
     if not is_built_in(config):
-        found = load(_source(chosen), strict)
-    elif given := [name for name in DESCRIPTIONS if getattr(chosen, name)]:
+        return load(_source(chosen), strict)
+    if given := [name for name in DESCRIPTIONS if getattr(chosen, name)]:
         raise ValueError(f"--{given[0]} goes with --implementation or --command.")
-    else:
-        here = Source(in_process=True, timeout=chosen.timeout)
-        ours = here._replace(module_name="mojolearn", precision="float32")
-        found = [
-            *load(here._replace(module_name="reference", precision="float64"), strict),
-            *load(ours._replace(hashes=SUITE / "hashes.json"), strict),
-            scikit_learn(strict),
-        ]
-    if chosen.onnx:
-        onnx = Source("conformance.peers.onnx", precision="float32", timeout=chosen.timeout)
-        found += load(onnx._replace(deviations=SUITE / "peers" / "onnx.toml"), strict)
-    return found
+    here = Source(in_process=True, timeout=chosen.timeout)
+    ours = here._replace(module_name="mojolearn", precision="float32")
+    return [
+        *load(here._replace(module_name="reference", precision="float64"), strict),
+        *load(ours._replace(hashes=SUITE / "hashes.json"), strict),
+        scikit_learn(strict),
+    ]
 
 
 def _source(chosen: argparse.Namespace) -> Source:

@@ -138,13 +138,6 @@ def test_only_files_ignored_within_the_suite_make_a_run_partial():
     assert not is_whole("conformance/test_input.py")
 
 
-def test_onnx_runtime_can_be_judged(python, tmp_path):
-    python("-m", "conformance", "--onnx", "-k", "peers.onnx and (5x9x2 or three_dice)")
-    result = json.loads((tmp_path / "reports/latest/agreement.json").read_text())
-    errors = [r["largest_error"] for r in result["quantities"] if r["quantity"] == "predict_proba"]
-    assert 1e-9 < max(errors) < 1e-4  # float32 really ran
-
-
 @pytest.mark.parametrize(
     ("text", "message"),
     [
