@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import Bounds, minimize
 
 from mojolearn.engine.maths import log
 from mojolearn.engine.training import Batch, targets_of
@@ -13,10 +12,10 @@ from mojolearn.inputs.arrays import FloatArray
 from mojolearn.kernels import threads
 from mojolearn.kernels.scratch import aligned_zeros
 from mojolearn.tables.weighted.log_loss import BinnedRows, add_log_loss, scratch_size, tile_loss
+from mojolearn.tables.weighted.optimiser import minimum
 
 USUAL_WEIGHT, LARGEST_WEIGHT = 0.5, 2.0
 BLOCK_WORK = 1 << 19  # vectors of terms. Blocks depend on the shapes alone, and so does each sum.
-TOLERANCE = 1e-8  # it stops once a step gains less than this share of the loss
 
 
 class ColumnTerms(NamedTuple):
@@ -78,28 +77,17 @@ def best_weights(
     log_prior = log(class_count / class_count.sum())
     log_loss, n_columns = LogLoss(columns, log_prior, batch), len(columns)
     start = np.append(np.full(n_columns, USUAL_WEIGHT), np.zeros(len(log_prior)))
-    # L-BFGS needs far fewer steps in units along which the loss is about equally curved.
     curvature = np.append(
         [_curvature(column) for column in columns], _offset_curvature(class_count)
     )
-    unit = 1 / np.sqrt(1 + curvature)
 
-    def objective(scaled: FloatArray) -> tuple[float, FloatArray]:
-        step = scaled * unit
-        loss, gradient = log_loss(start + step)
-        return loss + (step**2).sum() / 2, (gradient + step) * unit
+    def objective(point: FloatArray) -> tuple[float, FloatArray]:
+        (loss, gradient), step = log_loss(point), point - start
+        return loss + (step**2).sum() / 2, gradient + step
 
     low, high = np.full((2, len(start)), [[-np.inf], [np.inf]])
     low[:n_columns], high[:n_columns] = 0, LARGEST_WEIGHT
-    found = minimize(
-        objective,
-        np.zeros(len(start)),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=Bounds((low - start) / unit, (high - start) / unit),
-        options={"ftol": TOLERANCE, "maxcor": 30},
-    )
-    point = np.clip(start + found.x * unit, low, high)
+    point = minimum(objective, start, low, high, 1 + curvature)
     return point[:n_columns], point[n_columns:]
 
 
