@@ -14,7 +14,7 @@ from mojolearn.core.explanation import Explanation
 from mojolearn.core.merging import merge
 from mojolearn.core.modes import numeric_mode, set_numeric_mode, using_numeric_mode
 from mojolearn.engine import num_threads, set_num_threads
-from mojolearn.exchange import from_sklearn, to_sklearn
+from mojolearn.exchange import from_sklearn, to_onnx, to_sklearn
 from mojolearn.gaussian import GaussianNB
 from mojolearn.mixed import MixedNB
 from mojolearn.multinomial import MultinomialNB
@@ -41,6 +41,7 @@ __all__ = [
     "numeric_mode",
     "set_num_threads",
     "set_numeric_mode",
+    "to_onnx",
     "to_sklearn",
     "using_numeric_mode",
 ]

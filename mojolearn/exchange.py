@@ -1,8 +1,11 @@
-"""Carry a fitted model, or a whole Pipeline that ends in one, to and from scikit-learn."""
+"""Carry a fitted model to and from scikit-learn, or to ONNX."""
 
 import copy
 from collections.abc import Callable
+from typing import Any
 
+import numpy as np
+from numpy.typing import DTypeLike
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
@@ -10,6 +13,7 @@ from mojolearn.bernoulli import BernoulliNB
 from mojolearn.categorical import CategoricalNB
 from mojolearn.classic import ClassicNB
 from mojolearn.complement import ComplementNB
+from mojolearn.core.storage import fitted_model
 from mojolearn.engine import keeping_subnormals
 from mojolearn.gaussian import GaussianNB
 from mojolearn.interop.importing import imported
@@ -54,14 +58,45 @@ def to_sklearn(model: BaseEstimator) -> BaseEstimator:
     ValueError
         Where scikit-learn would refuse this model or score it wrongly.
     """
-    return _converted(model, _exported)
+    return _converted(model, lambda ours: _classic(ours, "to_sklearn").to_sklearn())
 
 
-def _exported(ours: BaseEstimator) -> BaseEstimator:
-    if not isinstance(ours, ClassicNB):
+@keeping_subnormals
+def to_onnx(model: BaseEstimator, dtype: DTypeLike = np.float32) -> Any:
+    """Return an ONNX graph that predicts as the model does. It needs the extra ``onnx``.
+
+    Parameters
+    ----------
+    model : a fitted BernoulliNB, CategoricalNB, ComplementNB, GaussianNB or MultinomialNB
+    dtype : float32 or float64, default=float32
+        That of the graph's input. It computes in float64 either way.
+
+    Returns
+    -------
+    onnx.ModelProto
+        Its input "X" is dense, of shape (n_samples, n_features). Its outputs are "label" and the
+        float64 "probabilities". A run fails on a value that `predict` would refuse.
+    """
+    if isinstance(model, Pipeline):
+        raise TypeError(
+            "to_onnx takes one estimator, not a Pipeline. Export model[-1], and give the graph "
+            "what model[:-1].transform returns."
+        )
+    fitted = fitted_model(_classic(model, "to_onnx"))
+    if np.dtype(dtype) not in (np.float32, np.float64):
+        raise ValueError(f"dtype must be float32 or float64; got {np.dtype(dtype)}.")
+    try:
+        from mojolearn.interop.onnx_export import onnx_model
+    except ModuleNotFoundError as error:
+        raise ImportError('to_onnx needs onnx: pip install "mojolearn-nb[onnx]".') from error
+    return onnx_model(fitted, np.dtype(dtype), type(model).__name__)
+
+
+def _classic(model: BaseEstimator, function: str) -> ClassicNB:
+    if not isinstance(model, ClassicNB):
         twins = ", ".join(kind.__name__ for kind in TWINS)
-        raise TypeError(f"to_sklearn takes mojolearn's {twins}; got {type(ours)}.")
-    return ours.to_sklearn()
+        raise TypeError(f"{function} takes mojolearn's {twins}; got {type(model)}.")
+    return model
 
 
 def _converted(

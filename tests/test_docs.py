@@ -1,7 +1,8 @@
 """The documentation runs as written.
 
 A page's ``python`` fences run in order, in one namespace. Each must print exactly what the
-``text`` fence directly after it holds, or nothing if there is no such fence.
+``text`` fence directly after it holds, or nothing if there is no such fence. A fence that imports
+ONNX Runtime, which some Pythons lack, runs in a test of its own.
 """
 
 import contextlib
@@ -18,6 +19,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/**/*.md"))]
 LESSONS = sorted(ROOT.glob("docs/lessons/[0-9]*.md"))
+ONNX_RUNTIME = "import onnxruntime"
 
 FENCE = re.compile(
     r"^ *(?P<ticks>`{3,})(?P<language>\w*)[^\n]*\n(?P<body>.*?)^ *(?P=ticks) *$",
@@ -43,9 +45,11 @@ def examples(page):
         yield Example(line, textwrap.dedent(fence["body"]), textwrap.dedent(output))
 
 
-def run(page):
+def run(page, with_onnx_runtime=False):
     namespace = {"__name__": "__main__"}
     for line, code, output in examples(page):
+        if ONNX_RUNTIME in code and not with_onnx_runtime:
+            continue
         # The padding makes a traceback point at the page's own lines.
         program = compile("\n" * line + code, str(page), "exec")
         with contextlib.redirect_stdout(io.StringIO()) as printed:
@@ -74,6 +78,14 @@ def test_examples_print_what_the_page_shows(page, workdir):
         shown = set(re.findall(r"!\[.*?\]\((.*?)\)", page.read_text(encoding="utf-8")))
         assert shown == {picture.name for picture in workdir.iterdir()}
         assert all((page.parent / picture).is_file() for picture in shown)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if ONNX_RUNTIME in page.read_text(encoding="utf-8")], ids=name
+)
+def test_examples_that_need_onnx_runtime_do_too(page, workdir):
+    pytest.importorskip("onnxruntime")
+    run(page, with_onnx_runtime=True)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)

@@ -32,6 +32,7 @@ from mojolearn.engine.training import (
 from mojolearn.kernels.read.row_formats import RowFormat
 from mojolearn.kernels.read.tiles import RefusedError
 from mojolearn.kernels.score.normalising import Result
+from mojolearn.kernels.score.quadratic import FAR
 from mojolearn.kernels.simd.arithmetic import two_sum
 from mojolearn.kernels.simd.pointers import NOTHING
 from mojolearn.kernels.simd.subnormals import keeping_subnormals
