@@ -61,7 +61,10 @@ def checked_values(X: Matrix, domain: Domain) -> Matrix:
         with np.errstate(invalid="ignore"):
             accepted = domain.accepts(values[first : first + step])
         if not accepted.all():
-            row, column = np.argwhere(~accepted)[0] + (first, 0)
+            # scikit-learn's checks ask that a negative value be named before any other.
+            negative = values[first : first + step] < 0
+            bad = negative if domain.if_negative and negative.any() else ~accepted
+            row, column = np.argwhere(bad)[0] + (first, 0)
             value = values[row, column]
             if not is_dense:
                 row, column = np.searchsorted(X.indptr, row, side="right") - 1, X.indices[row]
