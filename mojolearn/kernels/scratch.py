@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -20,10 +21,11 @@ class Scratch[Buffers](threading.local):
     """Working memory that each thread keeps between calls, unless it is unusually large."""
 
     def __init__(self, allocate: Callable[[int], Buffers]) -> None:
-        self.allocate, self.size = allocate, 0
+        # In the checked build, spare room from an earlier call would hide an overrun.
+        self.allocate, self.size = lru_cache(8)(allocate) if IS_CHECKED else allocate, 0
 
     def at_least(self, size: int) -> Buffers:
-        if size > 1 << 19 or IS_CHECKED:  # spare room from an earlier call would hide an overrun
+        if size > 1 << 19 or IS_CHECKED:
             return self.allocate(size)
         if size > self.size:
             self.kept, self.size = self.allocate(size), size
