@@ -11,7 +11,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 import mojolearn
-from benchmarks import chart, costs, features, live, tables, targets, wide
+from benchmarks import chart, costs, features, live, onnx_peer, tables, targets, wide
 from conformance.results.formats import environment
 
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
@@ -44,7 +44,8 @@ def main() -> int:
         return subprocess.call([sys.executable, "-m", "benchmarks", *sys.argv[1:]], env=clean)
 
     mojolearn.set_numeric_mode("fast")
-    facts = environment() | {"onnxruntime": metadata.version("onnxruntime")}
+    runtime = metadata.version("onnxruntime") if onnx_peer.IS_AVAILABLE else "is not installed"
+    facts = environment() | {"onnxruntime": runtime}
     machine = "; ".join(f"{name} {value}" for name, value in facts.items())
     show("machine", f"{mojolearn.num_threads()} threads. {machine}.", options.write)
     for section in options.sections or SECTIONS:

@@ -13,8 +13,8 @@ from sklearn.base import clone
 from sklearn.preprocessing import binarize
 
 import mojolearn
+from benchmarks import onnx_peer
 from benchmarks.timing import Timed, timed
-from conformance.peers.onnx import session_for
 from mojolearn.core.storage import fitted_model
 from mojolearn.engine import Result
 from mojolearn.inputs.matrix import as_matrix
@@ -143,14 +143,14 @@ class Contest:
 
     def _time_onnx(self, method: str, X: Any) -> float | None:
         """Its best of one thread and all, with the conversion to float32 that it needs."""
-        if method not in ONNX_OUTPUTS or sparse.issparse(X):
+        if method not in ONNX_OUTPUTS or sparse.issparse(X) or not onnx_peer.IS_AVAILABLE:
             return None
         size = np.prod(X.shape) * len(self.theirs.classes_)
         if self.name == "GaussianNB" and size > LARGEST_ONNX_GAUSSIAN:
             return None
-        seconds = []
+        seconds, graph = [], onnx_peer.graph_of(self.theirs)
         for n_threads in [0, 1] if X.shape[0] <= 2000 else [0]:
-            run = session_for(self.theirs, n_threads).run
+            run = onnx_peer.session_for(graph, n_threads).run
             outputs = [ONNX_OUTPUTS[method]]
 
             def call(run: Any = run, outputs: Any = outputs) -> Any:
