@@ -205,4 +205,6 @@ def test_cluster_survives_a_lost_worker_and_keeps_the_senders_mode(tmp_path):
     whole = mojolearn.MultinomialNB().fit(X, Y)
     assert (tmp_path / "died").exists()
     require_same_bits(snapshot(fitted, X), snapshot(whole, X))
-    np.testing.assert_array_equal(proba, whole.predict_proba(X), strict=True)
+    # Fast mode chooses a kernel by the number of rows, so the bits are those of the same chunks.
+    by_chunk = [whole.predict_proba(X[first : first + 20]) for first in range(0, len(X), 20)]
+    np.testing.assert_array_equal(proba, np.vstack(by_chunk), strict=True)

@@ -2,6 +2,7 @@
 
 import datetime
 
+import narwhals
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -96,6 +97,28 @@ def test_arrow_table_is_not_boxed_to_find_its_names():
     assert peak_bytes(lambda: model.predict(table)) < 2 * values.nbytes
     with pytest.raises(ValueError, match="same order"):
         model.predict(table.select([*"bacd"]))
+
+
+@pytest.mark.parametrize("native", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_narwhals_frame_is_read_as_the_frame_inside_it(kind, native):
+    values, y = np.arange(40).reshape(20, 2) % 3, np.arange(20) % 3
+    frame = narwhals.from_native(native({"a": values[:, 0], "b": values[:, 1]}))
+    model = kind().fit(frame, y)
+    assert model.feature_names_in_.tolist() == ["a", "b"]
+    expected = kind().fit(values, y).predict_proba(values)
+    np.testing.assert_allclose(model.predict_proba(frame), expected, atol=1e-4)
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(frame.select("b", "a"))
+
+
+@pytest.mark.parametrize("form", [sparse.csc_array, sparse.csr_array, sparse.coo_array])
+@pytest.mark.parametrize("dtype", [np.float16, np.longdouble])
+def test_sparse_floats_that_no_kernel_reads_give_the_dense_result(kind, form, dtype):
+    values, y = np.arange(60.0).reshape(20, 3) % 4, np.arange(20) % 3
+    given = form(values)
+    given.data = given.data.astype(dtype)
+    expected = kind().fit(values, y).predict_proba(values)
+    np.testing.assert_allclose(kind().fit(given, y).predict_proba(given), expected, atol=1e-4)
 
 
 @pytest.mark.parametrize(("width", "code"), [(2**26 + 1, 1), (2**22, 2**26)])
