@@ -14,6 +14,7 @@ import numpy as np
 from conformance.adapters.command import plain
 from conformance.adapters.subjects import Subject
 from conformance.judging.attribution import expectation
+from conformance.judging.candidates import OPT_IN
 from conformance.matrix import subsets
 from conformance.matrix.cases import Case, cases
 from conformance.models import MODELS
@@ -34,7 +35,7 @@ def vector(case: Case, precision: str, profile: str) -> dict[str, Any]:
     }
     proba = expected.quantities["predict_proba"].value
     allowed = proba.max(axis=1, keepdims=True) - proba <= expected.label_slack
-    labels = [np.flatnonzero(row) for row in allowed]
+    labels = [expected.classes[row] for row in allowed]
     content: dict[str, Any] = plain(
         case.inputs() | {"expected": quantities, "allowed_labels": labels}
     )
@@ -59,6 +60,7 @@ def main(arguments: list[str] | None = None) -> None:
         for model in MODELS
         for case in (cases(model) if options.cases else _usual(model, options.profile))
         if fnmatchcase(case.id, options.cases or "*") and options.profile in case.profiles
+        if case.id == options.cases or case.needs({}).isdisjoint(OPT_IN)
     ]
     if not chosen:
         parser.error(f"no case matches {options.cases!r}")

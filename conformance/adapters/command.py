@@ -9,10 +9,9 @@ import numpy as np
 
 from conformance.adapters.adapter import Adapter
 from conformance.adapters.channel import BreakdownError, Channel
-from conformance.adapters.driver import Observed, Problem, Request
+from conformance.adapters.driver import ANSWERS, Observed, Problem, Request
 
 PROTOCOL = 1
-ANSWERS = ("predict", "predict_proba", "predict_log_proba", "predict_joint_log_proba")
 
 
 def plain(value: Any) -> Any:
@@ -46,7 +45,8 @@ class ByCommand(Adapter):
             raise ValueError(f"{command} cannot start: {error}") from None
 
     def run(self, mode: str | None, request: Request) -> Observed:
-        sent = {key: value for key, value in request.items() if key not in ("dtype", "quantities")}
+        unasked = {"dtype", "quantities"} - set(self.greeting["models"][request["estimator"]])
+        sent = {key: value for key, value in request.items() if key not in unasked}
         try:
             line = self.channel.ask(json.dumps(plain(sent)).encode(), request["estimator"])
             return self._observed(self._parse(line, "reply"), request)
@@ -76,8 +76,11 @@ class ByCommand(Adapter):
             )
         if not reply.keys() & ANSWERS:
             raise self._malformed("reply", f"it holds none of {', '.join(ANSWERS)}")
+        texts = ("classes_", "predict") if request["y"].dtype.kind == "U" else ()
         return {
-            name: _numbers(name, reply[name]) for name in request["quantities"] if name in reply
+            name: _array(name, reply[name], str if name in texts else float)
+            for name in request["quantities"]
+            if name in reply
         }
 
     def _malformed(self, what: str, cause: str) -> BreakdownError:
@@ -91,10 +94,10 @@ def _is_names(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(name, str) for name in value)
 
 
-def _numbers(name: str, value: Any) -> Any:
+def _array(name: str, value: Any, dtype: type) -> Any:
     """NumPy reads null as NaN, and the strings "NaN", "-Inf" and "-Infinity" as those numbers."""
     try:
-        return np.array(value, dtype=float)
+        return np.array(value, dtype=dtype)
     except (TypeError, ValueError) as error:
         message = f"sent a malformed reply: {name} is not a rectangular array of numbers ({error})"
         return Problem("error", message[:300])

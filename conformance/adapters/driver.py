@@ -17,17 +17,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 Request = dict[str, Any]  # a test vector's inputs, with "layout", "dtype" and "quantities"
+Step = dict[str, Any]  # one call in a model's life, as docs/adapters.md describes it
+ANSWERS = ("predict", "predict_proba", "predict_log_proba", "predict_joint_log_proba")
 
 
 class Problem(NamedTuple):
     """What came in place of a value."""
 
-    kind: str  # "error", "crash", "timeout" or "unsupported"
+    kind: str  # "wrong", "error", "crash", "timeout" or "unsupported"
     message: str
     output: str = ""  # the last that a child process wrote
 
 
-# Quantity -> its value; absent if the implementation has none. "training" is always a Problem.
+# Quantity -> its value; absent if the implementation has none. "training" and "inputs" are
+# always Problems.
 Observed = dict[str, NDArray[Any] | Problem]
 
 
@@ -98,18 +101,69 @@ def converter(layout: str, dtype: str) -> Callable[[NDArray[Any]], Any]:
     return to_sparse if layout == "sparse" else lambda X: X.astype(dtype)
 
 
-def train(estimator: Any, request: Request, convert: Callable[[NDArray[Any]], Any]) -> Any:
+def steps(request: Request) -> list[Step]:
+    """Every call that comes before the judged answers."""
+    if "steps" in request:
+        return list(request["steps"])
     X, y, weights = request["X"], request["y"], request["sample_weight"]
-    for rows in request["batches"] or [np.arange(len(y))]:
-        options = {} if weights is None else {"sample_weight": weights[rows]}
-        if request["batches"]:
-            estimator.partial_fit(convert(X[rows]), y[rows], classes=np.unique(y), **options)
-        else:
-            estimator.fit(convert(X), y[rows], **options)
+    call = {"call": "partial_fit", "classes": np.unique(y)} if request["batches"] else {}
+    found = [
+        {"model": "judged", "call": "fit", "X": X[rows], "y": y[rows], **call}
+        | {"sample_weight": None if weights is None else weights[rows]}
+        for rows in request["batches"] or [slice(None)]
+    ]
     if extra := request["forgotten"]:
-        for step in (estimator.partial_fit, estimator.forget):
-            options = {} if weights is None else {"sample_weight": extra["sample_weight"].copy()}
-            step(convert(extra["X"]), extra["y"].copy(), **options)
+        found += [{"model": "judged", "call": name, **extra} for name in ("partial_fit", "forget")]
+    return [{key: value for key, value in step.items() if value is not None} for step in found]
+
+
+class Lent:
+    """The arrays that an implementation has been given, which must stay as they were."""
+
+    def __init__(self) -> None:
+        self._lent: list[tuple[str, Any, list[bytes]]] = []
+
+    def __call__(self, name: str, value: Any) -> Any:
+        self._lent.append((name, value, _content(value)))
+        return value
+
+    def changed(self) -> list[str]:
+        return sorted({name for name, value, before in self._lent if _content(value) != before})
+
+
+def _content(value: Any) -> list[bytes]:
+    parts = [value.data, value.indices, value.indptr] if hasattr(value, "indptr") else [value]
+    return [part.tobytes() for part in parts if isinstance(part, np.ndarray)]
+
+
+def _attribute(estimator: Any, name: str) -> Any:
+    """None if it has no such thing. An AttributeError about another name is a bug inside it."""
+    try:
+        return getattr(estimator, name)
+    except AttributeError as error:
+        if error.name not in (name, None):
+            raise
+        return None
+
+
+def train(
+    estimator: Any,
+    request: Request,
+    convert: Callable[[NDArray[Any]], Any],
+    lend: Callable[[str, Any], Any] = lambda name, value: value,
+) -> Any:
+    models = {"judged": estimator}
+    for step in steps(request):
+        if step["model"] not in models:
+            models[step["model"]] = type(estimator)()
+        model, X = models[step["model"]], lend("X", convert(step["X"]))
+        given = {n: lend(n, step[n].copy()) for n in ("y", "classes", "sample_weight") if n in step}
+        if step["call"] == "predict":
+            observe(model, ANSWERS, X)
+        elif method := _attribute(model, step["call"]):
+            method(X, given.pop("y"), **given)
+        else:
+            raise NotImplementedError(f"it has no {step['call']}")
     return estimator
 
 
@@ -118,7 +172,7 @@ def observe(estimator: Any, names: Iterable[str], queries: Any, labels: Any = No
     observed: Observed = {}
     for name in names:
         try:
-            if (value := getattr(estimator, name, None)) is None:
+            if (value := _attribute(estimator, name)) is None:
                 continue
             if not name.endswith("_"):
                 value = value(queries, labels) if name == "score" else value(queries)
@@ -131,14 +185,21 @@ def observe(estimator: Any, names: Iterable[str], queries: Any, labels: Any = No
 
 
 def run(module: ModuleType, mode: str | None, request: Request) -> Observed:
-    convert = converter(request["layout"], request["dtype"])
+    convert, lend = converter(request["layout"], request["dtype"]), Lent()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # they have a clause of their own
         try:
             with in_mode(module, mode):
-                estimator = getattr(module, request["estimator"])(**request["parameters"])
-                train(estimator, request, convert)
-                queries, labels = convert(request["queries"]), request["query_labels"].copy()
-                return observe(estimator, request["quantities"], queries, labels)
+                parameters = {name: lend(name, v) for name, v in request["parameters"].items()}
+                estimator = getattr(module, request["estimator"])(**parameters)
+                train(estimator, request, convert, lend)
+                queries, labels = request["queries"], request["query_labels"]
+                asked = lend("X", convert(queries)), lend("y", labels.copy())
+                observed = observe(estimator, request["quantities"], *asked)
+                if "steps" in request:  # answers that the caller holds must outlast later calls
+                    observe(estimator, ANSWERS, convert(queries[::-1]))
         except Exception as error:
             return {"training": Problem("error", describe(error))}
+    if changed := lend.changed():
+        observed["inputs"] = Problem("wrong", f"it changed the caller's {', '.join(changed)}")
+    return observed

@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from conformance.arithmetic.bounds import Arithmetic
+from conformance.models import MODELS
 from conformance.models.descriptor import Conventions
 from conformance.oracle import reference
 
@@ -35,6 +36,9 @@ class Subject:
     @property
     def module(self) -> ModuleType:
         return reference if self.is_reference else importlib.import_module(self.module_name)
+
+    def follows(self, model: str) -> Conventions:
+        return MODELS[model].followed(self.conventions)
 
     def make(self, model: str, **parameters: Any) -> Any:
         return getattr(self.module, model)(**parameters)

@@ -2,7 +2,7 @@
 
 A quantity's own clause is held to what textbook code can reach at the candidate's precision. A
 value that only misses our stricter bounds breaks the addition that asks for them. And a value that
-is wrong only when sparse, or only in batches, breaks the clause on sparse input or on batches.
+is wrong only when sparse, in batches, with other labels or the like breaks the clause on that.
 """
 
 from collections.abc import Iterator
@@ -25,7 +25,9 @@ from conformance.judging.comparison import (
     compare_ranking,
     unmeasured,
 )
+from conformance.judging.credit import could_break
 from conformance.judging.expectations import Expectation, expect, tolerances_for
+from conformance.matrix.axes import axes
 from conformance.matrix.cases import Case
 from conformance.models import MODELS
 from conformance.specification import CLAUSES, DOCUMENTED, FULL, MATHS, SUITE
@@ -33,9 +35,13 @@ from conformance.specification import CLAUSES, DOCUMENTED, FULL, MATHS, SUITE
 SKLEARN = "sklearn.naive_bayes"
 SPARSE, BATCHES, TRAINING, WEIGHTS = "IN-2", "TRAIN-2", "TRAIN-4", "TRAIN-1"
 FLOAT64_STATISTICS, ACCURACY, RANKING, CONSTRUCTOR = "TRAIN-7", "ACC-1", "ACC-6", "API-1"
-FORGETTING = "FORGET-1"
+INPUTS_STAY = "IN-5"
+OTHER_CLAUSES = {"training": TRAINING, "inputs": INPUTS_STAY}  # of what is no quantity
 FEATURE_CLAUSES = {
-    "forget": FORGETTING,
+    "forget": "FORGET-1",
+    "steps": "STATE-8",
+    "labels": "IN-4",
+    "dtype": "IN-1",
     "sparse": SPARSE,
     "partial_fit": BATCHES,
     "sample_weight": WEIGHTS,
@@ -55,9 +61,9 @@ def _measured_clauses(model: str) -> tuple[str, ...]:
 @cache
 def clauses_at_stake(model: str) -> tuple[str, ...]:
     """Every clause that a case of this model can pass or fail."""
-    others = SPARSE, BATCHES, CONSTRUCTOR, MODELS[model].stability_clause
-    forgetting = [FORGETTING] * ("forgets" in MODELS[model].traits)
-    return (*_measured_clauses(model), *others, *forgetting, *ADDITIONS)
+    others = SPARSE, INPUTS_STAY, CONSTRUCTOR, MODELS[model].stability_clause, *ADDITIONS
+    of_settings = (s.clause for axis in axes(model).values() for s in axis.values() if s.clause)
+    return tuple(dict.fromkeys([*_measured_clauses(model), *of_settings, *others]))
 
 
 @cache
@@ -68,7 +74,7 @@ def _profiles(clause: str, of_case: tuple[str, ...]) -> tuple[str, ...]:
 
 def expectation(subject: Subject, case: Case) -> Expectation:
     """Subjects with the same arithmetic share it, and so do all batchings that forget nothing."""
-    conventions = tuple(subject.conventions.items())
+    conventions = tuple(subject.follows(case.model).items())
     return _expectation(subject.arithmetic, conventions, case if case.forgets else case.in_one_fit)
 
 
@@ -96,7 +102,7 @@ def _observe(candidate: Candidate, case: Case, layout: str) -> Observed:
         return observed
     gone = Problem("error", "it is missing, though the plain case has it")
     names = [name for name in MODELS[case.model].quantities if name not in lacks]
-    found = {name: observed.get(name, gone) for name in names}
+    found = {name: observed.get(name, gone) for name in [*names, *observed.keys() & {"inputs"}]}
     return aligned(found, expectation(candidate.subject, case))
 
 
@@ -160,7 +166,7 @@ def judge(candidate: Candidate, case: Case) -> Judgement:
     measured = {"reference": [each for _, _, found in runs for each in found.values()]}
     checks += _rank(subject, case, runs, measured["reference"])
     checks += _lacking(candidate, case)
-    has_twin = "scikit-learn" in MODELS[case.model].traits and not subject.conventions
+    has_twin = "scikit-learn" in MODELS[case.model].traits and not subject.follows(case.model)
     if has_twin and not is_yardstick and "training" not in dense:
         measured["scikit-learn"] = list(_against_yardstick(subject, case, runs))
     return Judgement(checks, measured)
@@ -179,10 +185,9 @@ def _why_unsupported(candidate: Candidate, case: Case) -> str:
     subject = candidate.subject
     if case.model not in subject.models:
         return case.model
-    lacks = candidate.lacks(case.model)
-    if lacks and (missing := sorted(case.needs(subject.conventions) & lacks.keys())):
+    if missing := candidate.missing(case):
         return f"{case.model}: {missing[0]}"
-    if subject.conventions:
+    if subject.follows(case.model):
         try:
             expectation(subject, case)
         except ValueError:
@@ -192,40 +197,49 @@ def _why_unsupported(candidate: Candidate, case: Case) -> str:
 
 def _charge(candidate: Candidate, case: Case, runs: list[Run]) -> Iterator[Check]:
     subject, quantities = candidate.subject, MODELS[case.model].quantities
-    textbook, is_batched = replace(subject, strict=False), case != case.in_one_fit
-    of_batches, is_clean, has_wrong_formula = FORGETTING if case.forgets else BATCHES, True, False
+    textbook, is_clean, has_wrong_formula = replace(subject, strict=False), True, False
+    circumstances = {axis: each.clause for axis, each in case.settings.items() if each.clause}
     for layout, observed, measurements in runs:
         for name, found in measurements.items():
-            own = TRAINING if name == "training" else quantities[name].clause
+            own = OTHER_CLAUSES.get(name) or quantities[name].clause
             profiles = _profiles(own, case.profiles)
             if not found.failed:
-                yield Check((own,), found, profiles, own)
+                yield _credit(own, found, profiles, case)
                 continue
             is_clean, only, clause, loosely = False, _only_layout(name, layout, runs), own, found
-            if only == "sparse":
+            if only == "sparse" and own != INPUTS_STAY:
                 clause = SPARSE
-            elif is_batched and _passes_in_one_fit(candidate, case, name):
-                clause = of_batches
+            elif own != INPUTS_STAY:
+                blamed = (a for a in circumstances if _passes(candidate, case.without(a), name))
+                clause = circumstances.get(next(blamed, ""), own)
             if found.outcome == "wrong" and subject.strict:
                 loosely = _measure(textbook, case, {name: observed[name]})[name]
             if loosely.failed:
-                has_wrong_formula |= own not in NOT_MATHS
+                has_wrong_formula |= own not in (*NOT_MATHS, INPUTS_STAY)
                 yield Check((clause,), loosely, _profiles(clause, profiles), own, only)
                 continue
             # After an earlier stage has gone wrong, this is its echo and no lack of accuracy.
             broken = (clause,) if has_wrong_formula else _addition(subject, case, found, runs[0][2])
             yield Check(broken, found, (FULL,), own, only)
             credited = tuple(p for p in profiles if p != FULL or not has_wrong_formula)
-            yield Check((own,), loosely, credited, own)
+            yield _credit(own, loosely, credited, case)
 
-    # These two are measured by every quantity together, so a failure elsewhere leaves them open.
+    # These are measured by every quantity together, so a failure elsewhere leaves them open.
     if is_clean:
         outcomes = {found.outcome for _, _, each in runs for found in each.values()}
         overall = Measurement(
             "", min(outcomes, key=("unsupported", "inconclusive", "passed").index)
         )
-        for clause in [of_batches] * is_batched + [SPARSE] * (len(runs) > 1):
+        sees_inputs = not candidate.source.command
+        others = [SPARSE] * (len(runs) > 1) + [INPUTS_STAY] * sees_inputs
+        for clause in dict.fromkeys([*circumstances.values(), *others]):
             yield Check((clause,), overall, _profiles(clause, case.profiles))
+
+
+def _credit(clause: str, found: Measurement, profiles: tuple[str, ...], case: Case) -> Check:
+    """A right value passes its test, but credits its clause only if the case could break it."""
+    is_idle = found.outcome == "passed" and not could_break(clause, case)
+    return Check(() if is_idle else (clause,), found, profiles, clause)
 
 
 def _only_layout(name: str, layout: str, runs: list[Run]) -> str:
@@ -238,8 +252,8 @@ def _only_layout(name: str, layout: str, runs: list[Run]) -> str:
     return layout if other and not other.failed else ""
 
 
-def _passes_in_one_fit(candidate: Candidate, case: Case, name: str) -> bool:
-    found = _measure_dense(candidate, case.in_one_fit)
+def _passes(candidate: Candidate, case: Case, name: str) -> bool:
+    found = _measure_dense(candidate, case)
     return "training" not in found and not (name in found and found[name].failed)
 
 
@@ -248,7 +262,9 @@ def _addition(
 ) -> tuple[str, ...]:
     """The addition that a value breaks by being only as accurate as textbook code's."""
     own = MODELS[case.model]
-    counts = [each for name, each in dense.items() if own.quantities[name].stage == "counts"]
+    counts = [
+        dense[n] for n, each in own.quantities.items() if n in dense and each.stage == "counts"
+    ]
     if subject.precision == "float32" and any(each.failed for each in counts):
         return (FLOAT64_STATISTICS,)
     if found.worst and found.worst.bound == PROMISE:
@@ -287,7 +303,7 @@ def _against_yardstick(subject: Subject, case: Case, runs: list[Run]) -> Iterato
 
 def _lacking(candidate: Candidate, case: Case) -> Iterator[Check]:
     """What it lacks is unsupported. Beyond the maths it also fails, once, in the plain case."""
-    own, is_plain = MODELS[case.model], case.dataset == "plain"
+    own, is_plain = MODELS[case.model], case == Case(case.model, "plain")
     beyond_maths = tuple(profile for profile in case.profiles if profile != MATHS)
     for name, lack in candidate.lacks(case.model).items():
         clause = (
@@ -302,10 +318,7 @@ def _lacking(candidate: Candidate, case: Case) -> Iterator[Check]:
         if clause and (is_plain or name in own.quantities or name == "sparse"):
             found = Measurement("", "unsupported", note=f"{case.model}: {name}")
             yield Check((clause,), found, _profiles(clause, case.profiles))
-    for name, value in candidate.subject.conventions.items() if is_plain else ():
-        if convention := own.conventions.get(name):
-            note = (
-                f"it declares the convention {name}={value}, where ours is {convention.values[0]}"
-            )
-            profiles = _profiles(convention.clause, beyond_maths)
-            yield Check((convention.clause,), Measurement("", "wrong", note=note), profiles)
+    for name, value in candidate.subject.follows(case.model).items() if is_plain else ():
+        clause, (ours, *_), _ = own.conventions[name]
+        note = f"it declares the convention {name}={value}, where ours is {ours}"
+        yield Check((clause,), Measurement("", "wrong", note=note), _profiles(clause, beyond_maths))

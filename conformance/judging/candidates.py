@@ -1,7 +1,7 @@
 """A candidate is a subject as the suite holds it: with its adapter, and what it lacks."""
 
 import importlib
-import math
+import re
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -13,19 +13,20 @@ from conformance.adapters.adapter import Adapter, InChild, InProcess
 from conformance.adapters.command import ByCommand
 from conformance.adapters.driver import Observed, Problem
 from conformance.adapters.subjects import MODES, Subject
-from conformance.matrix.cases import Case, axes
+from conformance.matrix.axes import LEAN_AXES, axes
+from conformance.matrix.cases import Case
 from conformance.models import MODELS
 from conformance.models.descriptor import Conventions
 from conformance.oracle import REFERENCE_FILE, reference
 from conformance.specification import MATHS
 
-FEATURES = ("sample_weight", "partial_fit", "sparse", "forget")
+# An adapter gets these only if it asks. Beyond the maths, a module's own tests hold it to them.
+OPT_IN = ("steps", "labels", "string_labels", "dtype")
+FEATURES = ("sample_weight", "partial_fit", "sparse", "forget", *OPT_IN)
 OPTIONAL_METHODS = ("predict_log_proba", "predict_joint_log_proba", "forget")
 GREETING_KEYS = ("name", "version", "path", "precision", "models", "conventions", "unsupported")
 DEFAULT_TIMEOUT = 120.0
 
-# How Python says "I have no such thing", where any other error says "I tried and failed".
-REFUSALS = ("TypeError", "AttributeError", "NotImplementedError")
 NOT_ON_THIS_MACHINE = (
     "ImportError",
     "ModuleNotFoundError",
@@ -83,6 +84,11 @@ class Candidate:
         request["quantities"] = list(MODELS[case.model].quantities)
         return self.adapter.run(self.subject.mode, request)
 
+    def missing(self, case: Case) -> list[str]:
+        """What this case needs of its model, and it lacks."""
+        lacks = self.lacks(case.model)
+        return sorted(case.needs(self.subject.follows(case.model)) & lacks.keys()) if lacks else []
+
     def lacks(self, model: str) -> dict[str, Lack]:
         """The parameters, features and quantities that this model of it does not have."""
         if model not in self._lacks:
@@ -95,6 +101,7 @@ def _probe(candidate: Candidate, model: str) -> dict[str, Lack]:
     own, greeting = MODELS[model], candidate.adapter.greeting
     offered, options = greeting["models"][model], [*own.defaults, *FEATURES]
     options = [name for name in options if name != "forget" or "forgets" in own.traits]
+    options = [name for name in options if name != "partial_fit" or "one fit" not in own.traits]
     declared = {*greeting.get("unsupported", ()), *candidate.source.unsupported}
     declared |= set() if offered is None else set(options) - set(offered)
     declared |= {"sparse"} if candidate.subject.is_reference else set()
@@ -113,17 +120,27 @@ def _probe(candidate: Candidate, model: str) -> dict[str, Lack]:
         problem = candidate.run(plain, "sparse").get("training")
         if isinstance(problem, Problem) and problem.kind == "error":
             lacks["sparse"] = Lack(problem.message, False)
-    tried = set(lacks)
-    settings = [(a, v, s) for a, axis in axes(model).items() for v, s in axis.items()]
+    if "string_labels" not in lacks:
+        problem = candidate.run(replace(plain, choices=(("labels", "words"),))).get("training")
+        if isinstance(problem, Problem) and _is_refusal(problem, {""}):
+            lacks["string_labels"] = Lack(problem.message, True)
+    tried, crossed = set(lacks), {a: axis for a, axis in axes(model).items() if a not in LEAN_AXES}
+    settings = [(a, v, s) for a, axis in crossed.items() for v, s in axis.items()]
     for axis, value, _ in sorted(settings, key=lambda each: each[2].least_profile != MATHS):
         trial = replace(plain, choices=((axis, value),))
         used = trial.parameters.keys() | trial.needs({})
         if new := used - tried:
             tried |= used
             problem = candidate.run(trial).get("training")
-            if isinstance(problem, Problem) and problem.message.startswith(REFUSALS):
+            if isinstance(problem, Problem) and _is_refusal(problem, new):
                 lacks |= {name: Lack(problem.message, name in OPTIONAL_METHODS) for name in new}
     return lacks
+
+
+def _is_refusal(problem: Problem, names: set[str]) -> bool:
+    """Whether it says "I have no such thing", where any other error says "I tried and failed"."""
+    named = "|".join([*names, "takes no (keyword )?arguments"])
+    return bool(re.match(f"NotImplementedError|TypeError.*({named})", problem.message))
 
 
 @cache
@@ -209,21 +226,27 @@ def _check_greeting(name: str, greeting: dict[str, Any], source: Source) -> None
 
 
 def checked_conventions(given: Conventions) -> Conventions:
-    """Those that differ from the specification's, with numbers as floats."""
-    known = {name: each for own in MODELS.values() for name, each in own.conventions.items()}
+    """With numbers as floats, and without those that change no model."""
     checked: dict[str, str | float] = {}
-    for name, value in given.items():
-        if name not in known:
-            raise ValueError(f"There is no convention {name!r}; use {', '.join(known)}.")
-        values, takes_a_number = known[name].values, known[name].takes_a_number
-        if value not in values:
-            try:
-                value = float(value)
-            except TypeError, ValueError:
-                value = math.nan
-            if not (takes_a_number and 0 <= value < math.inf):
-                choices = " or ".join([*values, *["a number from 0"] * takes_a_number])
-                raise ValueError(f"The convention {name} is {choices}; got {given[name]!r}.")
-        if value != values[0]:
-            checked[name] = value
+    for key, value in given.items():
+        model, _, name = key.rpartition(".")
+        offered = [own.conventions for own in MODELS.values() if model in ("", own.name)]
+        if not (known := [each[name] for each in offered if name in each]):
+            names = {name for each in offered for name in each}
+            advice = f"use {', '.join(sorted(names))}" if names else f"{model} is not a model"
+            raise ValueError(f"There is no convention {key!r}; {advice}.")
+        try:
+            checked[key] = float(value)
+        except TypeError, ValueError:
+            checked[key] = str(value)
+        if not any(each.admits(checked[key]) for each in known):
+            choices = [*known[0].values, *["a number from 0"] * known[0].takes_a_number]
+            raise ValueError(f"The convention {key} is {' or '.join(choices)}; got {value!r}.")
+
+    def followed(declared: Conventions) -> list[Conventions]:
+        return [own.followed(declared) for own in MODELS.values()]
+
+    for key in list(checked):
+        if followed(others := {k: v for k, v in checked.items() if k != key}) == followed(checked):
+            checked = others
     return checked

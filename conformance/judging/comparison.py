@@ -77,8 +77,8 @@ def aligned(observed: Observed, expected: Expectation) -> Observed:
                 found[name] = Problem("wrong", f"it holds {label}, which is not one of the labels")
     order, ours = found.get("classes_"), list(range(len(index)))
     if isinstance(order, np.ndarray) and order.tolist() != ours == sorted(order.ravel().tolist()):
-        for name, value in found.items():
-            axis = MODELS[expected.model].quantities[name].class_axis
+        for name in found.keys() & expected.quantities.keys():
+            axis, value = MODELS[expected.model].quantities[name].class_axis, found[name]
             shape = np.shape(expected.quantities[name].value)
             if axis is not None and isinstance(value, np.ndarray) and value.shape == shape:
                 found[name] = value.take(order.ravel().argsort(), axis)

@@ -16,7 +16,7 @@ from conformance.judging.checks import Check
 from conformance.judging.comparison import KINDS
 from conformance.specification import CLAUSES, FULL, PROFILES
 
-KEYS = ("clause", "case", "kind", "max_error", "profile", "versions", "reason")
+KEYS = ("clause", "case", "kind", "max_error", "profile", "quick", "versions", "reason")
 USUAL_KINDS = ("wrong", "error")  # a crash or a hang must be named to be excused
 
 
@@ -30,6 +30,7 @@ class Deviation:
     kinds: tuple[str, ...] = ()
     max_error: float | Mapping[str, float] | None = None  # for all its clauses, or by clause
     profile: str = FULL  # the run that tells whether it is still needed
+    quick: bool = False  # ... even if it is a quick one
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
@@ -39,7 +40,8 @@ class Deviation:
     def to_row(self) -> dict[str, Any]:
         lists = {key: list(getattr(self, key)) for key in ("clauses", "cases", "kinds")}
         texts = {
-            key: getattr(self, key) for key in ("id", "profile", "versions", "reason", "max_error")
+            key: getattr(self, key)
+            for key in ("id", "profile", "quick", "versions", "reason", "max_error")
         }
         return texts | lists
 
@@ -90,10 +92,12 @@ def _checked(name: str, entry: Any) -> Deviation:
     if unknown := sorted(set(entry) - set(KEYS)):
         raise ValueError(f"unknown key {unknown[0]!r}; the keys are {', '.join(KEYS)}")
     clauses, cases, kinds, versions, reason = (
-        _strings(entry, k) for k in KEYS if k not in ("max_error", "profile")
+        _strings(entry, k) for k in KEYS if k not in ("max_error", "profile", "quick")
     )
     if (profile := entry.get("profile", FULL)) not in PROFILES:
         raise ValueError(f"profile must be one of {', '.join(PROFILES)}")
+    if not isinstance(quick := entry.get("quick", False), bool):
+        raise ValueError("quick must be true or false")
     if not clauses and not cases:
         raise ValueError("it needs a clause or a case")
     if not reason:
@@ -107,7 +111,7 @@ def _checked(name: str, entry: Any) -> Deviation:
     if cap is not None and not all(map(_is_cap, caps.values() or [cap])):
         raise ValueError("max_error must be a number from 0, or a table of such numbers by clause")
     text = " ".join(" ".join(reason).split())
-    return Deviation(name, clauses, cases, text, ",".join(versions), kinds, cap, profile)
+    return Deviation(name, clauses, cases, text, ",".join(versions), kinds, cap, profile, quick)
 
 
 def _is_cap(value: object) -> bool:

@@ -49,8 +49,8 @@ def tolerances_for(
     """The bounds around the reference, fitted once on all the data."""
     own = MODELS[model]
     fitted = own.reference(**parameters).fit(X, y, weights)
-    if subject.conventions:
-        own.follow(fitted, subject.conventions)
+    if conventions := subject.follows(model):
+        own.follow(fitted, conventions)
     return own.bounds(fitted, len(X), is_whole(weights), is_whole(X), subject.arithmetic)
 
 

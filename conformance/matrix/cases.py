@@ -1,6 +1,6 @@
-"""The case matrix: each model's parameters x weights x batching x data."""
+"""The case matrix: each model's parameters x weights x batching x data, and a few lean cases."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from itertools import product
@@ -11,18 +11,13 @@ import numpy as np
 from conformance.adapters import driver
 from conformance.arithmetic.bounds import Array
 from conformance.matrix import datasets
-from conformance.matrix.datasets import Data
+from conformance.matrix.axes import DTYPES, FORGOTTEN, LABELS, SHARED_AXES, axes, plain_choices
+from conformance.matrix.drawing import Data, generate
+from conformance.matrix.extremes import EXTREMES
+from conformance.matrix.lives import lived
 from conformance.models import MODELS
 from conformance.models.descriptor import Axis, Choices, Conventions, Setting
 from conformance.specification import DOCUMENTED, FULL, MATHS, PROFILES
-
-# The axes that every model has. Each one's first value is the plain one.
-SHARED_AXES: dict[str, Axis] = {
-    "weights": dict.fromkeys(["none", "whole", "fractional"], Setting())
-    | dict.fromkeys(["with_zeros", "magnitudes"], Setting(least_profile=FULL)),
-    "batching": dict.fromkeys(["fit", "even", "uneven", "single_rows", "by_class"], Setting()),
-}
-FORGOTTEN = "forgotten"  # one more batching: one fit, then a batch that is learned and forgotten
 
 # Either side of vector widths (4, 8, 16), of 64-row tiles and 64-term runs, and of the sizes at
 # which work is cut into blocks and shared among threads.
@@ -39,26 +34,6 @@ SHAPES = [
     "300x2100x17",
 ]
 WIDE_SHAPES = ["25x16384x2", "25x16385x2"]  # and of the width at which its product turns to float64
-
-
-@cache
-def axes(model: str) -> dict[str, Axis]:
-    """Every value of every axis of a model, in the order of a case's id."""
-    own = MODELS[model]
-    listed = own.rotating_axes | own.axes | SHARED_AXES
-    if "forgets" in own.traits:
-        listed["batching"] = listed["batching"] | {FORGOTTEN: Setting(least_profile=FULL)}
-    return {name: axis | own.extra_settings.get(name, {}) for name, axis in listed.items()}
-
-
-@cache
-def plain_choices(model: str) -> dict[str, str]:
-    """For each axis, the value that leaves the defaults as they are."""
-    defaults = MODELS[model].defaults.items()
-    return {
-        name: next(v for v, setting in axis.items() if setting.parameters.items() <= defaults)
-        for name, axis in axes(model).items()
-    }
 
 
 @dataclass(frozen=True)
@@ -85,18 +60,27 @@ class Case:
         return len(self.chosen.items() - plain_choices(self.model).items())
 
     @cached_property
-    def in_one_fit(self) -> Case:
-        """The same case without its batching, which must not matter."""
-        choices = tuple((a, "fit" if a == "batching" else v) for a, v in self.choices)
+    def settings(self) -> dict[str, Setting]:
+        return {axis: axes(self.model)[axis][value] for axis, value in self.choices}
+
+    def without(self, axis: str) -> Case:
+        """The same case, but plain on this axis."""
+        plain = plain_choices(self.model)[axis]
+        choices = tuple((a, plain if a == axis else value) for a, value in self.choices)
         return Case(self.model, self.dataset, choices)
 
     @cached_property
+    def in_one_fit(self) -> Case:
+        """The same case without its batching, which must not matter."""
+        return self.without("batching")
+
+    @cached_property
     def profiles(self) -> tuple[str, ...]:
-        own, settings = MODELS[self.model], axes(self.model)
+        own = MODELS[self.model]
         least = max(
             own.least_profile(self.choices),
             own.datasets.get(self.dataset, FULL if self.dataset.endswith("x1") else MATHS),
-            *(settings[axis][value].least_profile for axis, value in self.choices),
+            *(setting.least_profile for setting in self.settings.values()),
             key=PROFILES.index,
         )
         asking = PROFILES[PROFILES.index(least) :]
@@ -116,11 +100,11 @@ class Case:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        X, y, _, _ = self.data
+        X, y, _, _ = datasets.load(self.model, self.dataset)
         return {
             name: value(X.shape[1], y.max() + 1) if callable(value) else value
-            for axis, chosen in self.choices
-            for name, value in axes(self.model)[axis][chosen].parameters.items()
+            for setting in self.settings.values()
+            for name, value in setting.parameters.items()
         }
 
     @property
@@ -159,14 +143,13 @@ class Case:
     def needs(self, conventions: Conventions) -> set[str]:
         """The parameters and features without which an implementation cannot run this case."""
         needed = MODELS[self.model].needs(self.parameters, self.data.X, conventions)
-        uses = {"sample_weight": self.weights is not None, "partial_fit": self != self.in_one_fit}
-        uses["forget"] = self.forgets
-        return needed | {feature for feature, used in uses.items() if used}
+        needed |= {"partial_fit"} if self.forgets else set()
+        return needed | {setting.feature for setting in self.settings.values() if setting.feature}
 
     def inputs(self) -> driver.Request:
         """What an implementation is given, under the names of the test vectors."""
         X, y, queries, labels = self.data
-        return {
+        request: driver.Request = {
             "id": self.id,
             "estimator": self.model,
             "parameters": self.parameters,
@@ -178,9 +161,19 @@ class Case:
             "queries": queries,
             "query_labels": labels,
         }
+        if (life := self.chosen["life"]) != "once":
+            request["steps"] = lived(life, driver.steps(request), queries, self._elsewhere)
+        return request
+
+    def _elsewhere(self, n_features: int, n_classes: int) -> tuple[Array, Array]:
+        """Other rows, with larger values, so that whatever a model keeps of them shows."""
+        X, y = generate(self.model, 50, n_features, n_classes, seed=1)
+        return MODELS[self.model].for_choices(X + 1, self.dataset, self.choices), y
 
     def dtype(self, precision: str) -> str:
         """The type of X for an implementation: its own precision, if that loses nothing."""
+        if self.chosen["dtype"] in DTYPES:
+            return self.chosen["dtype"]
         return precision if _is_exact_in(self.model, self.dataset, precision) else "float64"
 
     def form(self, layout: str, precision: str) -> Callable[[Array], Any]:
@@ -196,6 +189,8 @@ class Case:
 def _data(case: Case) -> Data:
     X, y, queries, labels = datasets.load(case.model, case.dataset)
     own, context = MODELS[case.model], (case.dataset, case.choices)
+    if names := LABELS.get(case.chosen["labels"]):
+        y, labels = np.take(names, y), np.take(names, labels)
     return Data(own.for_choices(X, *context), y, own.for_choices(queries, *context), labels)
 
 
@@ -213,6 +208,7 @@ def _weights(kind: str, n: int) -> Array | None:
         "fractional": rng.uniform(0.05, 2, n),
         "with_zeros": rng.uniform(0.05, 2, n) * (np.arange(n) % 4 != 1),
         "magnitudes": 10 ** rng.uniform(-6, 6, n),
+        "huge": rng.integers(1, 6, n) * 2.0**29 + 1,  # so that every count passes 2^31
     }.get(kind)
 
 
@@ -220,8 +216,52 @@ def _cross(crossed: dict[str, Axis]) -> list[Choices]:
     return [tuple(zip(crossed, values, strict=True)) for values in product(*crossed.values())]
 
 
+def _lean(model: str) -> Iterator[tuple[str, Choices]]:
+    own = MODELS[model]
+    for dataset in EXTREMES:
+        yield dataset, ()
+    for dtype, held in DTYPES.items():
+        yield from ((dataset, (("dtype", dtype),)) for dataset in held)
+    for labels in LABELS:
+        yield "plain", (("labels", labels),)
+    for life in ("refit", "refit_smaller", "predicting", "twins"):
+        yield "plain", (("life", life),)
+    yield "plain", ((own.smoothing, "large"), ("life", "twins"))  # the twin has the defaults
+    yield "plain", (("priors", "given"), ("labels", "gaps"))
+    in_halves = "batching", "even"
+    for dataset, choices in [
+        ("plain", [("weights", "huge")]),
+        ("plain", [("weights", "huge"), in_halves]),
+        ("plain", [("labels", "negative"), ("weights", "fractional")]),
+        *(("plain", [("life", each), in_halves]) for each in ("predicting", "twins", "continued")),
+        *(("plain", [("labels", each), ("batching", "by_class")]) for each in ("gaps", "words")),
+        ("bytes", [("dtype", "uint8"), ("weights", "fractional")]),
+        ("bytes", [("dtype", "uint8"), in_halves]),
+        *((each, [in_halves]) for each in ("heavy", "many_classes", "millionths")),
+    ]:
+        yield dataset, (*own.for_weights_and_batches, *choices)
+
+
+@cache
+def lean_cases(model: str) -> list[Case]:
+    """A model's life, real labels, dtypes and units, and scale: each tried once or twice."""
+    own, offered = MODELS[model], axes(model)
+    return [
+        Case(model, dataset, choices)
+        for dataset, choices in _lean(model)
+        if dataset not in EXTREMES or own.traits.issuperset(EXTREMES[dataset].traits)
+        if own.unsuited.isdisjoint([dataset, *dict(choices).values()])
+        if all(value in offered.get(axis, ()) for axis, value in choices)
+    ]
+
+
 @cache
 def cases(model: str) -> list[Case]:
+    return [*broad_cases(model), *lean_cases(model)]
+
+
+@cache
+def broad_cases(model: str) -> list[Case]:
     """The plain cases, with default parameters and no weights; the shapes; then the full cross."""
     own = MODELS[model]
     shapes = [*SHAPES, *WIDE_SHAPES * ("linear" in own.traits)]
@@ -231,11 +271,10 @@ def cases(model: str) -> list[Case]:
         _cross(own.axes | {"weights": SHARED_AXES["weights"]}),
         _cross(own.rotating_axes),
     )
+    batchings = [name for name in axes(model)["batching"] if name != FORGOTTEN]
     for turn, (dataset, choices) in enumerate(product(own.datasets, crossed)):
         choices = turns[turn % len(turns)] + choices
-        found += [
-            Case(model, dataset, (*choices, ("batching", b))) for b in SHARED_AXES["batching"]
-        ]
+        found += [Case(model, dataset, (*choices, ("batching", b))) for b in batchings]
         # Beside a much heavier row that is forgotten, no sum can keep a light one.
         chosen = dict(choices)
         is_simple = dataset == "generated" and chosen["weights"] not in ("with_zeros", "magnitudes")

@@ -1,47 +1,24 @@
 """Small data sets: generated ones, and real ones that scikit-learn ships."""
 
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
 from conformance.arithmetic.bounds import Array
+from conformance.matrix.drawing import Data, generate, tilted
+from conformance.matrix.extremes import EXTREMES
 from conformance.models import MODELS
 
+__all__ = ["generate", "is_shape", "load", "sample"]
+
 GENERATED = {"plain": (70, 5, 3), "generated": (100, 19, 3), "offset": (100, 19, 3)}
-
-
-class Data(NamedTuple):
-    X: Array
-    y: Array
-    queries: Array
-    query_labels: Array
-
-
-def _tilted(seed: int, *shape: int) -> tuple[np.random.Generator, Array, Array]:
-    """Labels in which every class occurs, and each cell's shift by its class.
-
-    The classes differ only a little, so that rows stay uncertain.
-    """
-    n_rows, n_features, n_classes = shape
-    rng = np.random.default_rng([seed, *shape])
-    y = rng.permutation(np.arange(n_rows) % n_classes)
-    return rng, y, rng.normal(size=(n_classes, n_features))[y] / np.sqrt(n_features)
-
-
-def generate(
-    model: str, n_rows: int, n_features: int, n_classes: int, seed: int = 0
-) -> tuple[Array, Array]:
-    """X and y of the kind that a model is meant for."""
-    rng, y, tilt = _tilted(seed, n_rows, n_features, n_classes)
-    return MODELS[model].draw(rng, tilt), y
 
 
 def sample(
     model: str, n_rows: int = 40, n_features: int = 11, n_classes: int = 3
 ) -> tuple[Array, Array]:
     """The everyday small X and y: whole numbers from 0 to 3, which fit any dtype and any model."""
-    rng, y, tilt = _tilted(len(model), n_rows, n_features, n_classes)
+    rng, y, tilt = tilted(len(model), n_rows, n_features, n_classes)
     X = np.minimum(rng.poisson(np.exp(tilt)), 3).astype(float)
     X[0] = 3  # every feature's largest value occurs
     return X, y
@@ -58,6 +35,8 @@ def load(model: str, dataset: str) -> Data:
 
     A shape is queried on every training row.
     """
+    if dataset in EXTREMES:
+        return EXTREMES[dataset].make(model)
     if is_shape(dataset):
         X, y = generate(model, *map(int, dataset.split("x")))
         return Data(X, y, X, y)

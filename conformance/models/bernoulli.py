@@ -1,5 +1,6 @@
 """Bernoulli: each feature is on or off."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import ClassVar
 
@@ -20,6 +21,13 @@ from conformance.models.descriptor import (
     quantities,
 )
 from conformance.oracle import reference
+
+# Given as 0s and 1s, so that an implementation without `binarize` can run them.
+BINARY = ("plain", "many_classes", "tall", "one_query", "many_queries")
+
+
+def is_binary(X: Array) -> bool:
+    return bool(np.all((X == 0) | (X == 1)))
 
 
 class BernoulliBounds(Bounds):
@@ -56,7 +64,9 @@ class Bernoulli(CountingModel):
         "fit_prior": True,
         "class_prior": None,
     }
-    traits = frozenset({"documented", "scikit-learn", "counts", "linear", "priors", "forgets"})
+    traits = frozenset(
+        {"documented", "scikit-learn", "counts", "linear", "measurements", "priors", "forgets"}
+    )
     bounds = BernoulliBounds
     quantities = quantities(
         {
@@ -75,6 +85,7 @@ class Bernoulli(CountingModel):
         },
         "priors": PRIORS,
     }
+    extra_settings: ClassVar = {"binarize": {"fraction": Setting({"binarize": 0.375})}}
     changed: ClassVar = {"alpha": 9.0, "binarize": 1.0, "fit_prior": False}
     bad_parameters: ClassVar = [("alpha", np.nan), ("binarize", np.nan), ("binarize", "0.5")]
     bad_values: ClassVar = [-1, 2, 0.5]
@@ -89,13 +100,18 @@ class Bernoulli(CountingModel):
         return score
 
     def for_choices(self, X: Array, dataset: str, choices: Choices) -> Array:
-        is_binary = dataset == "plain" or ("binarize", "none") in choices
-        return (X > 1).astype(float) if is_binary else X
+        is_cut = dataset in BINARY or ("binarize", "none") in choices
+        return (X > 1).astype(float) if is_cut else X
+
+    def extra_cases(self, usual: list[Choices]) -> Iterator[tuple[str, Choices]]:
+        yield "measurements", (("binarize", "fraction"),)
+        for shape in ("21x1x3", "65x9x2", "21x261x3", "70x13x17"):  # for those without `binarize`
+            yield shape, (("binarize", "none"),)
 
     def needs(self, parameters: Parameters, X: Array, conventions: Conventions) -> set[str]:
         """Without `binarize`, an implementation is given 0s and 1s only."""
         needed = super().needs(parameters, X, conventions) - {"binarize"}
-        return needed if X.max() <= 1 else needed | {"binarize"}
+        return needed if is_binary(X) else needed | {"binarize"}
 
     def close_calls(self) -> tuple[Array, Array, Array]:
         """Two classes that mirror each other, and long rows that nearly mirror themselves."""

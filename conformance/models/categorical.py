@@ -75,6 +75,7 @@ class Categorical(CountingModel):
         },
     }
     rotating_axes: ClassVar = {"priors": PRIORS}
+    unsuited = frozenset({"wide"})  # each feature has a table of its own; it gets many codes
     changed: ClassVar = {"alpha": 9.0, "min_categories": 7}
     bad_parameters: ClassVar = [("alpha", [1]), ("min_categories", 0), ("min_categories", 2.5)]
     bad_values: ClassVar = [-1, 0.5]

@@ -1,5 +1,6 @@
 """Complement: multinomial's counts, scored by how badly a row fits the other classes."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import ClassVar
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from conformance.arithmetic.bounds import Bounded, gamma, log
 from conformance.arithmetic.exact import Number, Training
-from conformance.models.descriptor import PRIORS, Quantity, Setting, quantities
+from conformance.models.descriptor import PRIORS, Choices, Quantity, Setting, quantities
 from conformance.models.multinomial import Multinomial, MultinomialBounds, log_shares
 
 
@@ -60,6 +61,9 @@ class Complement(Multinomial):
     changed: ClassVar = {"alpha": 9.0, "norm": True}
     bad_parameters: ClassVar = [("norm", "no")]
     bad_values: ClassVar = [-1]
+
+    def extra_cases(self, usual: list[Choices]) -> Iterator[tuple[str, Choices]]:
+        yield "21x2x3", (("norm", "on"),)  # the fewest features whose weights can be scaled
 
     def exact_score(self, training: Training, x: list[Number]) -> Number:
         logs = log_shares(training.others, len(x), training)

@@ -33,6 +33,8 @@ class Setting(NamedTuple):
 
     parameters: Parameters = MappingProxyType({})  # a callable takes (n_features, n_classes)
     least_profile: str = MATHS  # the first that asks for it
+    feature: str = ""  # what an implementation needs for it, besides the parameters
+    clause: str = ""  # broken by a value that is right without this setting, and wrong with it
 
 
 class Convention(NamedTuple):
@@ -41,6 +43,11 @@ class Convention(NamedTuple):
     clause: str
     values: tuple[str, ...]
     takes_a_number: bool = False
+
+    def admits(self, value: str | float) -> bool:
+        if isinstance(value, str):
+            return value in self.values
+        return self.takes_a_number and 0 <= value < np.inf
 
 
 Axis = dict[str, Setting]
@@ -87,9 +94,11 @@ class Model(ABC):
     #   counts        it counts, smooths by alpha, and has tables of log probabilities
     #   linear        its score is linear in the features, and alpha may differ by feature
     #   magnitudes    the size of a value matters, so that a score can overflow
+    #   measurements  it takes real numbers of either sign, in any unit
     #   codes         its values are category codes
     #   kinds         a column of bools, or of a categorical dtype, holds categories
     #   forgets       it has `forget`
+    #   one fit       it has no `partial_fit`
     #   priors        its score includes the prior
     traits: ClassVar[frozenset[str]]
 
@@ -106,6 +115,8 @@ class Model(ABC):
     extra_settings: ClassVar[dict[str, Axis]] = {}  # values that only `extra_cases` choose
     datasets: ClassVar[dict[str, str]] = {"generated": MATHS, "digits": MATHS}  # least profiles
     widest_shape: ClassVar[float] = np.inf  # in features
+    unsuited: ClassVar[frozenset[str]] = frozenset()  # data sets and values of no lean case
+    for_weights_and_batches: ClassVar[Choices] = ()  # what `maths` needs to judge those
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
@@ -151,6 +162,15 @@ class Model(ABC):
         """The parameters without which an implementation cannot run a case."""
         defaults = self.defaults
         return {n for n, value in parameters.items() if not np.array_equal(value, defaults[n])}
+
+    def followed(self, declared: Conventions) -> Conventions:
+        """The declared conventions that concern this model and are not the specification's."""
+        found = {}
+        for name, convention in self.conventions.items():
+            value = declared.get(f"{self.name}.{name}", declared.get(name, convention.values[0]))
+            if convention.admits(value) and value != convention.values[0]:
+                found[name] = value
+        return found
 
     def reference(self, **parameters: Any) -> Any:
         return getattr(reference, self.name)(**parameters)

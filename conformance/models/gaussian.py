@@ -68,7 +68,7 @@ def exact_moments(rows: Rows, j: int) -> tuple[Number, Number]:
 class Gaussian(Model):
     name = "GaussianNB"
     defaults: ClassVar = {"priors": None, "var_smoothing": 1e-9}
-    traits = frozenset({"scikit-learn", "magnitudes", "priors"})
+    traits = frozenset({"scikit-learn", "magnitudes", "measurements", "priors"})
     smoothing, priors, stability_clause = "var_smoothing", "priors", "GAUSS-7"
     bounds = GaussianBounds
     quantities = quantities(
@@ -83,6 +83,7 @@ class Gaussian(Model):
     conventions: ClassVar = {
         "variance": Convention("GAUSS-2", ("N", "N-1")),
         "epsilon": Convention("GAUSS-2", ("relative",), takes_a_number=True),
+        "prior": Convention("PRIOR-1", ("plain", "add-one")),  # it has no alpha to add
     }
     axes: ClassVar = {
         "var_smoothing": {
@@ -105,7 +106,11 @@ class Gaussian(Model):
         "breast_cancer": MATHS,
     }
     changed: ClassVar = {"var_smoothing": 0.5, "priors": [0.1, 0.1, 0.8]}
-    bad_parameters: ClassVar = [("var_smoothing", -1), ("priors", [0.5, 0.6])]
+    bad_parameters: ClassVar = [
+        ("var_smoothing", -1),
+        ("var_smoothing", np.inf),
+        ("priors", [0.5, 0.6]),
+    ]
 
     def exact_score(self, training: Training, x: list[Number]) -> Number:
         if not training.own:
@@ -138,6 +143,8 @@ class Gaussian(Model):
     # No textbook says what epsilon is with weights or in batches. So the maths profile judges
     # those with no epsilon at all.
 
+    for_weights_and_batches = (("var_smoothing", "zero"),)
+
     def extra_cases(self, usual: list[Choices]) -> Iterator[tuple[str, Choices]]:
         for dataset in ("generated", "iris"):
             for choices in usual:
@@ -149,7 +156,7 @@ class Gaussian(Model):
             "none",
             "fit",
         )
-        return MATHS if is_simple or chosen["var_smoothing"] == "zero" else FULL
+        return MATHS if is_simple or chosen.get("var_smoothing") == "zero" else FULL
 
     def needs(self, parameters: Parameters, X: Array, conventions: Conventions) -> set[str]:
         """A fixed epsilon stands in for `var_smoothing`, unless the case is about that."""
@@ -170,6 +177,9 @@ class Gaussian(Model):
         if (epsilon := conventions.get("epsilon", "relative")) != "relative":
             fitted.epsilon_ = epsilon
         fitted.var_ = fitted.raw_var_ + fitted.epsilon_
+        if conventions.get("prior") == "add-one" and fitted.priors is None:
+            fitted.class_prior_ = (fitted.class_count_ + 1) / (fitted.class_count_ + 1).sum()
+            fitted.class_log_prior_ = log(fitted.class_prior_)
 
     def close_calls(self) -> tuple[Array, Array, Array]:
         """Queries far off a constant column, whose huge terms hide the others."""

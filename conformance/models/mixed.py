@@ -78,7 +78,7 @@ class Mixed(CountingModel):
         "fit_prior": True,
         "class_prior": None,
     }
-    traits = frozenset({"kinds", "magnitudes", "priors"})
+    traits = frozenset({"kinds", "magnitudes", "measurements", "priors"})
     stability_clause = "MIX-7"
     bounds = MixedBounds
     quantities = quantities(
@@ -104,6 +104,7 @@ class Mixed(CountingModel):
     extra_settings: ClassVar = {"missing": {"extreme": Setting(least_profile=FULL)}}
     datasets: ClassVar = {"iris": MATHS}
     widest_shape = 33  # the reference works a column at a time
+    unsuited = frozenset({"wide", "bool"})  # bools are categories, which test_tables.py judges
     changed: ClassVar = {"alpha": 30.0, "fit_prior": False}
     bad_parameters: ClassVar = [
         ("distributions", "uniform"),

@@ -108,8 +108,8 @@ class Runner:
                 if row["quantity"]:
                     position = tuple(row["entry"]["position"]) if row["entry"] else ()
                     details = trial.case, row["layout"], row["quantity"], position
-                    code = reproduction.snippet(candidate, *details)
-                    row["reproduction"] = f"# {row['reproduction']}\n{code}"
+                    if code := reproduction.snippet(candidate, *details):
+                        row["reproduction"] = f"# {row['reproduction']}\n{code}"
             self.tally.failures.append(row)
             if row["outcome"] == outcome:
                 told += (

@@ -7,11 +7,12 @@ from typing import Any
 
 import pytest
 
+from conformance.adapters.channel import GaveUpError
 from conformance.judging.attribution import clauses_at_stake
 from conformance.judging.candidates import Candidate
 from conformance.judging.deviations import Deviation
 from conformance.matrix.cases import Case, cases
-from conformance.matrix.subsets import quick
+from conformance.matrix.subsets import quick, thinned
 from conformance.models import MODELS
 from conformance.plugin.options import is_built_in
 from conformance.plugin.trials import Trial, marked, needs
@@ -65,14 +66,24 @@ class Selection:
         """Case by case, so that the candidates share one run of the reference and scikit-learn."""
         chosen, clauses = self.config.option, clauses_at_stake(model)
         having = [candidate for candidate in candidates if model in candidate.subject.models]
-        subset = quick(model, chosen.profile) if chosen.quick else None
+        is_chosen = self._has_chosen_clause(clauses)
+        subsets = {each: self._quick(each, model) for each in having if chosen.quick and is_chosen}
+        # The built-in run leaves some batchings to the runs of one implementation.
+        whole = thinned(model) if is_built_in(self.config) else frozenset(cases(model))
         for i, case in enumerate(cases(model)):
-            is_asked = chosen.profile in case.profiles and (subset is None or case in subset)
+            is_asked = chosen.profile in case.profiles and is_chosen
             for candidate in having if i else candidates:  # one case shows a missing class
-                if is_asked and self._has_chosen_clause(clauses):
+                if is_asked and case in subsets.get(candidate, whole):
                     yield candidate, case
-                else:
+                elif case in whole:
                     self._scope(candidate, f"{test}[{case.id}]", clauses)
+
+    def _quick(self, candidate: Candidate, model: str) -> set[Case]:
+        profile = self.config.option.profile
+        try:
+            return quick(model, profile, lambda case: not candidate.missing(case))
+        except GaveUpError:  # its first case says so again, and is reported
+            return quick(model, profile)
 
     def _has_chosen_clause(self, clauses: tuple[str, ...]) -> bool:
         chosen = self.config.option.clause

@@ -6,7 +6,7 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from conformance.matrix.cases import axes as axes_of
+from conformance.matrix.axes import axes as axes_of
 from conformance.models import MODELS
 from conformance.results.formats import NOT_FINITE
 

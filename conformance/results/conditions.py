@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from conformance.matrix.cases import FORGOTTEN, Case, axes, plain_choices
+from conformance.matrix.axes import FORGOTTEN, axes, plain_choices
+from conformance.matrix.cases import Case
 from conformance.matrix.datasets import is_shape, load
 
 SIZES = ("rows", "features", "classes")

@@ -9,7 +9,7 @@ from conformance.models.descriptor import STAGES
 from conformance.results.formats import Row, finite, new_failure
 from conformance.specification import PROFILES
 
-OTHER_STAGES = {"training": "training", "ranking": "probabilities"}
+OTHER_STAGES = {"training": "training", "inputs": "training", "ranking": "probabilities"}
 
 
 def _stage(model: str, check: Check) -> str:

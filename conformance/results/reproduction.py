@@ -41,6 +41,8 @@ def snippet(
 ) -> str:
     """Python that prints the entry, or a command that exports the case where Python cannot."""
     subject, source = candidate.subject, candidate.source
+    if quantity == "inputs":  # no entry shows it
+        return ""
     if source.command or source.python:
         note = "  # given as a sparse matrix" * (layout == "sparse")
         return f"python -m conformance.vectors case.json --cases {case.id}{note}"

@@ -156,12 +156,17 @@ def _finding(group: list[tuple[Kind, Row]], subject: Row, result: Result) -> Fin
 def _conventions(subject: Row, causes: list[Row]) -> Finding:
     """They hold in every profile, though only a run beyond the maths lists a cause for them."""
     declared = subject["conventions"]
-    words = [CONVENTIONS.get(pair, "{} = {}".format(*pair)) for pair in declared.items()]
+    words = []
+    for key, value in declared.items():
+        model, _, name = key.rpartition(".")
+        words.append(
+            CONVENTIONS.get((name, value), f"{name} = {value}") + f" in {model}" * bool(model)
+        )
     clauses = {
         convention.clause
         for model in MODELS.values()
         for name, convention in model.conventions.items()
-        if name in declared
+        if name in model.followed(declared)
     }
     text = f"By convention, {'; '.join(words)}. {_reasons(causes)}".strip()
     return Finding(CONVENTION, text, True, dict.fromkeys(PROFILES, sorted(clauses)), {})

@@ -120,7 +120,7 @@ def test_module_is_judged_in_an_environment_with_only_numpy(judge, tmp_path):
         "        return super().fit(X, y, sample_weight)\n"
     )
     options = "--python", python, "--implementation", "mojolearn", "--precision", "float64"
-    selection = "plain or alpha_must or batching_does_not or sparse_input or can_be_read"
+    selection = "plain] or alpha_must or batching_does_not or sparse_input or can_be_read"
     judged = judge(None, *options, "--quick", "-k", selection, status=1, PYTHONPATH="")
     assert judged.subject["path"].endswith("site-packages/mojolearn.py")
     assert {row["clause"] for row in judged.result["failures"]} == {"API-2"}  # no get_params

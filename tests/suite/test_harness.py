@@ -13,7 +13,8 @@ from conformance.judging.checks import Check
 from conformance.judging.comparison import Measurement
 from conformance.judging.deviations import Deviation, read_deviations
 from conformance.matrix import subsets
-from conformance.matrix.cases import axes, cases
+from conformance.matrix.axes import axes
+from conformance.matrix.cases import cases
 from conformance.models import MODELS
 from conformance.plugin.options import is_whole_suite
 from conformance.specification import PROFILES, SUITE
@@ -108,12 +109,22 @@ def test_deviation_excuses_only_its_clause_its_kind_and_up_to_its_cap(entry, exc
 def test_quick_subset_has_every_value_of_every_axis(model, profile):
     def values(chosen):
         asked = [case for case in chosen if profile in case.profiles and case.choices]
-        return {value for case in asked for value in [case.dataset, *case.choices]}
+        return {value for case in asked for value in [case.dataset, *case.chosen.items()]}
 
     assert values(subsets.quick(model, profile)) == values(cases(model))
-    assert len(subsets.quick(model, profile)) < 80
+    assert len(subsets.quick(model, profile)) < 130
     if profile == "full":
-        assert {(a, v) for a, axis in axes(model).items() for v in axis} < values(cases(model))
+        every = {(a, v) for a, axis in axes(model).items() for v in axis}
+        assert {v for _, v in every - values(cases(model))} <= MODELS[model].unsuited
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_built_in_run_has_every_batching_with_every_other_value(model):
+    def pairs(chosen):
+        return {(c.chosen["batching"], v) for c in chosen for v in [c.dataset, *c.choices]}
+
+    assert pairs(subsets.thinned(model)) == pairs(cases(model))
+    assert subsets.thinned(model) >= {case for case in cases(model) if case == case.in_one_fit}
 
 
 def test_missing_extra_is_named(python):
