@@ -30,7 +30,11 @@ class Session:
         self.summary: list[str] = []
         try:
             self.earlier = chosen.baseline and read_result(self.here / chosen.baseline)
-            self.faults = chosen.faults and json.loads((self.here / chosen.faults).read_bytes())
+            self.scores = {
+                name: json.loads((self.here / path).read_bytes())
+                for name in ("faults", "mutants")
+                if (path := getattr(chosen, name))
+            }
             if not (chosen.no_report or chosen.collectonly):  # fail now, and not at the end
                 (self.here / chosen.report_dir).mkdir(parents=True, exist_ok=True)
             candidates = options.candidates(config)
@@ -98,17 +102,18 @@ class Session:
         run = Run(profile=chosen.profile, quick=chosen.quick, complete=complete)
         subjects = [_described(candidate) for candidate in self.known]
         result = to_result(tally, run, subjects, self._deviations(run, is_whole and n_run > 0))
-        return result | {"worst": self._worst_cases(result), "faults": self.faults}
+        return result | {"worst": self._worst_cases(result)} | self.scores
 
     def _deviations(self, run: Run, knows_all_tests: bool) -> list[Row]:
         """An entry is stale once every test that it could excuse has run without needing it."""
         tally, rows = self.runner.tally, {}
         for candidate, listed in self.known.items():
             for entry in listed:
-                if run.profile == FULL and not self.config.option.clause:
-                    all_ran = tally.tried[entry.id] == self.selection.in_scope[entry.id]
-                else:  # the checks that it is for may belong to another profile
-                    all_ran = entry.profile == run.profile and run.complete and not run.quick
+                # The checks that it is for may belong to another profile, or to another clause.
+                sees_it = run.profile in (FULL, entry.profile) and not self.config.option.clause
+                all_ran = sees_it and tally.tried[entry.id] == self.selection.in_scope[entry.id]
+                if run.complete and run.profile == entry.profile:
+                    all_ran |= entry.quick if run.quick else run.profile != FULL
                 rows[entry.id] = entry.to_row() | {
                     "implementation": candidate.implementation,
                     "tests": tally.excused[entry.id],
@@ -148,7 +153,8 @@ class Session:
         if chosen.write_deviations:
             written.append(self.here / chosen.write_deviations)
             written[-1].parent.mkdir(parents=True, exist_ok=True)
-            written[-1].write_text(draft(report.result), encoding="utf-8", errors="replace")
+            listed = draft(report.result, {test for _, test in self.runner.tally.passing})
+            written[-1].write_text(listed, encoding="utf-8", errors="replace")
         self.summary = str(report).splitlines()
         self.summary += [f"Wrote {', '.join(map(reproduction.shown, written))}"] * bool(written)
 

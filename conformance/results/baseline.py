@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from conformance.judging.credit import CONDITIONS
 from conformance.results.formats import Result, Row
 
 # A wrong formula repeats its error, where rounding varies from one machine to the next.
@@ -25,7 +26,9 @@ def compare(result: Result, earlier: Result, passing: set[Test]) -> Row:
     mended = [{"subject": s, "test": test} for s, test in sorted(before.keys() & passing)]
     unlisted = _unlisted_failures(result, earlier)
 
-    new, grown = [], list(_grown_quantities(result, earlier))
+    # Other cases find other errors, and credit other clauses. Single tests still compare.
+    is_alike = result["edition"] == earlier["edition"]
+    new, grown = [], list(_grown_quantities(result, earlier)) if is_alike else []
     for row in result["failures"]:
         known, named = before.get((row["subject"], row["test"])), _named(row)
         if not known:
@@ -34,7 +37,11 @@ def compare(result: Result, earlier: Result, passing: set[Test]) -> Row:
             new.append(named)
         elif growth := _growth(row, known):
             grown.append(named | growth | {"is_regression": True})
-    lost = list(_no_longer_measured(result, earlier))
+    lost = [
+        row
+        for row in _no_longer_measured(result, earlier)
+        if is_alike or row["test"] not in CONDITIONS
+    ]
     return {
         "created": earlier["created"],
         "regressed": bool(new or lost or any(row["is_regression"] for row in grown)),

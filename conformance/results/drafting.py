@@ -1,24 +1,22 @@
 """Draft a deviations file from a result: an entry a cause, its errors capped, ready for reasons."""
 
 import json
-import math
+import re
 from collections import defaultdict
-from fnmatch import fnmatchcase
-from itertools import product
+from functools import cache
 
-from conformance.matrix.cases import axes
+from conformance.judging.deviations import Deviation
 from conformance.results.formats import NOT_FINITE, Result, Row
 from conformance.specification import FULL
 
 HEADROOM = 2  # a cap is this many times the error seen, since rounding varies between machines
-MOST_PATTERNS = 8
 
 
-def draft(result: Result) -> str:
+def draft(result: Result, passing: set[str]) -> str:
     """The entries that are listed and still hold, then one for each cause that failed."""
     entries = [
         {"clause": list(row["clauses"]), "case": list(row["cases"]), "kind": list(row["kinds"])}
-        | {key: row[key] for key in ("max_error", "profile", "versions", "reason")}
+        | {key: row[key] for key in ("max_error", "profile", "quick", "versions", "reason")}
         for row in result["deviations"]
         if not row["stale"]
     ]
@@ -31,11 +29,12 @@ def draft(result: Result) -> str:
             entries.append(
                 {
                     "clause": cause["at_stake"],
-                    "case": _patterns(cause, rows),
+                    "case": _patterns({row["test"] for row in rows}, passing),
                     "kind": cause["kinds"],
                 }
                 | {"max_error": _caps(cause["errors"])}
-                | {"profile": result["profile"], "reason": f"TODO: say why. Seen: {seen}"}
+                | {"profile": result["profile"], "quick": result["quick"]}
+                | {"reason": f"TODO: say why. Seen: {seen}"}
             )
     tables = [
         "[[deviation]]\n"
@@ -47,7 +46,7 @@ def draft(result: Result) -> str:
 
 def _is_said(key: str, value: object) -> bool:
     """Whether it differs from what leaving the key out would mean."""
-    return bool(value or value == 0) and (key, value) != ("profile", FULL)
+    return bool(value or value == 0) and (key, value) not in [("profile", FULL), ("quick", False)]
 
 
 def _caps(errors: dict[str, float]) -> dict[str, float]:
@@ -55,42 +54,38 @@ def _caps(errors: dict[str, float]) -> dict[str, float]:
     return {c: float(f"{HEADROOM * e:.2g}") for c, e in errors.items() if e < NOT_FINITE / 4}
 
 
-def _patterns(cause: Row, rows: list[Row]) -> list[str]:
-    """As narrow as the cause's conditions, with a name for each test that they leave out."""
-    patterns = _by_conditions(cause) if cause["cases"] > MOST_PATTERNS else []
-    left: dict[str, set[str]] = defaultdict(set)
-    for row in rows:
-        function, _, case = row["test"].removesuffix("]").partition("[")
-        if not any(fnmatchcase(case, pattern) for pattern in patterns):
-            left[function].add(row["case"] or row["test"])
-    for function, names in sorted(left.items()):
-        models = sorted({row["model"] for row in rows if row["test"].startswith(f"{function}[")})
-        if len(names) <= (MOST_PATTERNS if cause["cases"] else 3):
-            patterns += sorted(names)
-        elif function == cause["example"]["test"].partition("[")[0] and cause["cases"]:
-            patterns.append(
-                f"{models[0]}-*x*x*"
-                if all(n.split("-")[1][0].isdigit() for n in names)
-                else f"{models[0]}-*"
-            )
-        elif len(models) == 1 and all(name.startswith(f"{function}[{models[0]}") for name in names):
-            patterns.append(f"{function}[{models[0]}*")
+def _patterns(failing: set[str], passing: set[str]) -> list[str]:
+    """Names are merged into the parts that they share, as long as that matches no test that passed.
+
+    The first part, a test's function and its model, always stays.
+    """
+    passing = passing - failing  # in another numeric mode
+
+    def pattern(parts: tuple[str, ...]) -> str:
+        return f"{parts[0]}*" + "".join(f"{part}*" for part in parts[1:])
+
+    @cache
+    def is_narrow(parts: tuple[str, ...]) -> bool:
+        entry = Deviation("", (), (pattern(parts),), "", "")
+        return not any(entry.covers(test, ()) for test in passing if test.startswith(parts[0]))
+
+    merged: dict[tuple[str, ...], str] = {}  # parts -> a lone test's name, or their pattern
+    for test in sorted(failing):
+        parts = tuple(re.split("-(?=.)", test.removesuffix("]")))
+        for known in merged:
+            shared = tuple(part for part in known if part in parts)
+            if known[0] == parts[0] and is_narrow(shared) and _in_order(shared, parts):
+                del merged[known]
+                merged[shared] = pattern(shared)
+                break
         else:
-            patterns.append(function)
-    return patterns
+            merged[parts] = test
+    return sorted(set(merged.values()))
 
 
-def _by_conditions(cause: Row) -> list[str]:
-    model, shared = cause["example"]["model"], dict(cause["axes"])
-    while math.prod(map(len, shared.values())) > MOST_PATTERNS:
-        shared.popitem()
-    in_id = [axis for axis in axes(model) if axis in shared]
-    if not in_id and "data" not in shared:
-        return [f"{model}*"]
-    return [
-        f"{model}-{data}*" + "".join(f"{axis}:{v}*" for axis, v in zip(in_id, values, strict=True))
-        for data, *values in product(shared.get("data", [""]), *(shared[axis] for axis in in_id))
-    ]
+def _in_order(some: tuple[str, ...], among: tuple[str, ...]) -> bool:
+    rest = iter(among)
+    return all(part in rest for part in some)
 
 
 def _toml(value: object) -> str:
@@ -101,6 +96,5 @@ def _toml(value: object) -> str:
         if len(", ".join(items)) > 90:
             return "[\n" + "".join(f"    {item},\n" for item in items) + "]"
         return items[0] if len(items) == 1 else f"[{', '.join(items)}]"
-    # A JSON string is a TOML one, but for the delete character.
-    is_text = isinstance(value, str)
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "") if is_text else repr(value)
+    # JSON's strings, numbers and bools are TOML's, but for the delete character.
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "")

@@ -11,6 +11,7 @@ from conformance.results.causes import group
 from conformance.specification import FULL
 
 FORMAT = 2
+EDITION = 2  # of the case matrix, and of the rules by which it credits clauses
 NOT_FINITE = 1e308  # JSON has no infinity
 ORDINARY = "predict_proba, on ordinary data"  # one more quantity: that of the maths profile
 
@@ -26,6 +27,7 @@ def finite(value: float) -> float:
 def new_result(title: str) -> Result:
     return {
         "format": FORMAT,
+        "edition": EDITION,
         "title": title,
         "created": datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
         "failed": False,
@@ -36,6 +38,7 @@ def new_result(title: str) -> Result:
         "environment": environment(),
         **{section: [] for section in SECTIONS},
         "faults": None,
+        "mutants": None,
         "baseline": None,
     }
 
@@ -80,6 +83,7 @@ def current(result: Result) -> Result:
     """The result in today's format."""
     if result.get("format") not in (1, FORMAT):
         raise ValueError(f"The result has format {result.get('format')}, not 1 or {FORMAT}.")
+    result = {"edition": 1, "mutants": None} | result
     return _from_format_1(result) if result["format"] == 1 else result
 
 
