@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from conformance.judging.checks import OUTCOMES
+from conformance.matrix import subsets
+from conformance.matrix.cases import find_case
 from conformance.results.causes import group
 from conformance.results.formats import Result, Row, new_result
 from conformance.results.tally import Tally
@@ -63,6 +65,11 @@ def to_result(tally: Tally, run: Run, subjects: list[Row], deviations: list[Row]
             | {
                 "lacks": sorted({*subject["lacks"], *lacks}),
                 "profiles": {profile: judged(subject, profile) for profile in run.profiles},
+                "coverage": {
+                    model: subsets.coverage(model, map(find_case, ran))
+                    for (name, model), ran in sorted(tally.cases.items())
+                    if name == subject["name"]
+                },
                 "models": {
                     model: {profile: judged(subject, profile, model) for profile in run.profiles}
                     for model in subject["models"]

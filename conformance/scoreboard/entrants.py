@@ -47,6 +47,7 @@ class Entrant:
     clauses: dict[str, dict[Clause, Tests]]  # by profile, for those that ran
     findings: list[Finding]
     lacks: list[str]
+    coverage: dict[str, tuple[int, int]]  # by model: the settings measured, and all that there are
     anchor: str = ""
 
     @property
@@ -59,6 +60,10 @@ class Entrant:
             (f.effects[model], f) for f in self.findings if f.kind == WRONG and model in f.effects
         ]
         return sorted(found, key=lambda each: each[0], reverse=True)
+
+    @property
+    def n_settings(self) -> int:
+        return sum(measured for measured, _ in self.coverage.values())
 
     @property
     def n_right(self) -> int:
@@ -75,9 +80,9 @@ class Entrant:
 
 
 def read_entrants(paths: Iterable[Path]) -> list[Entrant]:
-    """In the page's order: right in every model first, then by how many models are right."""
+    """In the page's order: right in every model first, then by how much was measured."""
     entrants = [entrant for path in paths for entrant in _read(path)]
-    entrants.sort(key=lambda e: (not e.is_right, -e.n_right, e.n_wrong, e.name.lower()))
+    entrants.sort(key=lambda e: (not e.is_right, -e.n_settings, -e.n_right, e.name.lower()))
     numbers, seen = count(1), Counter[str]()
     for place, entrant in enumerate(entrants, 1):
         entrant.anchor = f"implementation-{place}"
@@ -126,6 +131,7 @@ def _entrant(subject: Row, result: Result) -> Entrant:
         clauses,
         findings_of(subject, result),
         _lacks(subject["lacks"]),
+        {str(m): (int(n), int(of)) for m, (n, of) in subject.get("coverage", {}).items()},
     )
 
 

@@ -29,7 +29,9 @@ ON_STANDINGS = (
     '"Off by" is the largest error in a probability; up to '
     f"{number(PROMISE)}, it is slight. A cell shows the worst that any case showed, and how many "
     "cases depart. An empty one is a model that is not offered. Libraries run only the cases that "
-    "their features allow, and a quick run takes a subset with every value of every axis."
+    "their features and adapters allow, so a cell also says how many of the model's settings were "
+    "measured: its data sets, parameter values, weights, batchings, labels, dtypes and lives. "
+    "A quick run takes a subset with every setting."
 )
 ON_BIAS = (
     "This suite belongs to mojolearn-nb, whose own estimators were developed against it. No other "
@@ -63,11 +65,16 @@ def _to(finding: Finding, text: str = "", style: str = "", detail: str = "") -> 
 def headline(entrants: list[Entrant]) -> list[tuple[str, list[str]]]:
     """The answer in up to three sentences, as (opening, names)."""
     groups: dict[str, list[str]] = {
-        "Right in every model that it offers": [e.name for e in entrants if e.is_right],
+        "Right in every model that it offers": [_with_extent(e) for e in entrants if e.is_right],
         "Not always right": [_with_wrong_models(e) for e in entrants if e.n_wrong],
         "Not fully measured": [e.name for e in entrants if not (e.is_right or e.n_wrong)],
     }
     return [(opening, names) for opening, names in groups.items() if names]
+
+
+def _with_extent(entrant: Entrant) -> str:
+    settings = [count(entrant.n_settings, "setting")] * bool(entrant.coverage)
+    return f"{entrant.name} ({', '.join([count(entrant.n_right, 'model'), *settings])})"
 
 
 def _with_wrong_models(entrant: Entrant) -> str:
@@ -80,7 +87,15 @@ def models(entrants: list[Entrant]) -> list[str]:
 
 
 def standing(entrant: Entrant, model: str) -> Link | None:
-    """Whether this model's maths is right. None if there is no such model."""
+    """Whether this model's maths is right, and how much was measured. None if there is no model."""
+    link = _verdict(entrant, model)
+    if link and link.detail and model in entrant.coverage:
+        measured, existing = entrant.coverage[model]
+        return link._replace(detail=f"{link.detail}; {measured} of {existing} settings")
+    return link
+
+
+def _verdict(entrant: Entrant, model: str) -> Link | None:
     if MATHS not in entrant.clauses:
         return Link("not run", "plain", entrant.anchor)
     if (tests := entrant.models.get(model)) is None:

@@ -117,8 +117,11 @@ def marks(entrant, profile, clause):
 
 
 def test_first_screen_says_who_is_right_and_how_wrong_the_rest_are(entrants):
+    measured, existing = entrants["right"].coverage["MultinomialNB"]
+    assert 0 < measured < existing / 2  # it has alpha, and no other feature
+    assert f"{measured} of {existing}" in grids.standing(entrants["right"], "MultinomialNB").detail
     assert [names for _, names in grids.headline(list(entrants.values()))] == [
-        ["right", "smoothed"],
+        [f"{name} (1 model, {measured} settings)" for name in ("right", "smoothed")],
         ["faulty (Categorical, Multinomial)"],
     ]
     cells = {m: grids.standing(entrants["faulty"], m) for m in conformance.models.MODELS}
