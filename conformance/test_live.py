@@ -45,7 +45,7 @@ def messages(n_rows, width=20_000, seed=0):
 @COUNTS
 @pytest.mark.clause("FORGET-1")
 @pytest.mark.parametrize("is_sparse", [False, True], ids=["dense", "sparse"])
-@pytest.mark.parametrize("weight", [None, 3, 2**40])
+@pytest.mark.parametrize("weight", [None, 3, 2**48])
 def test_forgotten_rows_were_never_seen(subject, model, is_sparse, weight):
     X, y = sample(model, 40, 90)
     wrong, wrong_labels = X[:7] + 2 * np.eye(7, 90), (y[:7] + 1) % 3  # with codes of their own
@@ -88,6 +88,30 @@ def test_forgetting_fractions_leaves_no_trace(subject, model, seed, spread, is_s
     assert np.all(abs(counts_of(fitted) - counts_of(never)) <= rounding)
     if not spread:  # what is left of a far heavier count keeps that count's rounding
         assert abs(fitted.predict_proba(X) - never.predict_proba(X)).max() <= PROMISE
+
+
+@forgets
+@COUNTS
+@pytest.mark.clause("FORGET-2")
+@pytest.mark.parametrize("unit", [1, 1e17])
+def test_class_that_is_forgotten_leaves_no_trace(subject, model, unit):
+    """A row at a time, so that hundreds of roundings add up. Past 2^53 each is more than 1."""
+    X, y = sample(model, 400, 3, 2)
+    weights, fitted = unit * np.random.default_rng(0).random(400), subject.make(model)
+    fitted.fit(X, y, weights)
+    for i in np.flatnonzero(y == 0):
+        fitted.forget(X[[i]], [0], weights[i])
+    assert not counts_of(fitted)[0].any(), "a class without rows has counts"
+
+
+@forgets
+@COUNTS
+@pytest.mark.clause("FORGET-1")
+def test_model_that_forgets_everything_is_as_new(subject, model):
+    X, y = sample(model)
+    fitted, zeros = subject.make(model).fit(X, y).forget(X, y), np.zeros_like(X)
+    new = subject.make(model).fit(zeros, y)
+    np.testing.assert_array_equal(counts_of(fitted.partial_fit(zeros, y)), counts_of(new))
 
 
 @forgets

@@ -28,6 +28,7 @@ THRESHOLDS = {
     "float_past_2_to_53": ("int64", 2.0**60, 2**60, 2**60 + 1),
     "largest_uint64": ("uint64", 2**64 - 2, 2**64 - 2, 2**64 - 1),
     "between_integers": ("int8", 2.5, 2, 3),
+    "between_negative_integers": ("int8", -2.5, -3, -2),
     "bool": ("bool", 0.5, False, True),
 }
 
@@ -125,9 +126,10 @@ def test_large_values_of_both_signs_may_cancel(subject, model):
 
 @pytest.mark.models("CategoricalNB")
 @pytest.mark.clause("CAT-5")
-@pytest.mark.parametrize("code", [4, 10**15])
+@pytest.mark.parametrize("code", [3, 4, 10**15])
 def test_unknown_code_leaves_its_feature_out(subject, model, code):
     X, y = sample(model)
+    X[:, 2] = np.minimum(X[:, 2], code - 1)
     queries = np.where(np.arange(X.shape[1]) == 2, code, X)
     without = np.delete(X, 2, axis=1)
     proba, bound = tolerances_for(subject, model, without, y).predictions(without)["predict_proba"]
@@ -160,6 +162,22 @@ def test_zero_variance_is_refused_by_name(subject, model):
     fitted = subject.make(model, var_smoothing=0).fit(X, y)
     with pytest.raises(ValueError, match=r"(?is)(?=.*feature 2)(?=.*wasp)"):
         fitted.predict_proba(X)
+
+
+@gaussian
+@pytest.mark.clause("GAUSS-5")
+def test_constant_features_need_some_smoothing(subject, model):
+    fitted = subject.make(model, var_smoothing=0).fit([[7], [7]], [0, 1])
+    with pytest.raises(ValueError, match=r"(?i)feature 0"):
+        fitted.predict_proba([[7]])
+
+
+@gaussian
+@pytest.mark.clause("GAUSS-6")
+def test_class_without_data_needs_no_variance(subject, model):
+    estimator = subject.make(model, var_smoothing=0)
+    estimator.partial_fit([[1], [2], [4], [6]], [0, 0, 1, 1], [0, 1, 2])
+    np.testing.assert_array_equal(estimator.predict_proba([[0], [3]])[:, 2], 0)
 
 
 @gaussian

@@ -133,6 +133,7 @@ BAD_PRIORS = {
     "zeros": [0, 0],
     "too_many": [0.2, 0.3, 0.5],
     "column": [[0.5], [0.5]],
+    "too_few": [1.0],
 }
 
 
