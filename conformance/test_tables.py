@@ -150,12 +150,13 @@ def test_no_unit_matters(subject, name):
         objects = [[cell] for cell in times["t"].to_numpy(f"{kind}[us]").tolist()]
         for X in (times.astype(f"{kind}[ns]"), pl.from_pandas(times), objects):
             require_alike(fitted.predict_proba(X), expected)
-    in_kiribati = (
-        dates["t"]
-        .dt.tz_localize("UTC")
-        .dt.tz_convert(datetime.timezone(datetime.timedelta(hours=14)))
-    )
-    require_alike(fitted.predict_proba(in_kiribati.to_frame()), expected)
+    in_utc = dates["t"].dt.tz_localize("UTC")
+    in_kiribati = in_utc.dt.tz_convert(datetime.timezone(datetime.timedelta(hours=14)))
+    zoned = make(subject, name).fit(in_utc.to_frame(), y)
+    require_alike(zoned.predict_proba(in_kiribati.to_frame()), expected)
+    for model, X in [(zoned, dates), (fitted, in_utc.to_frame())]:
+        with pytest.raises(ValueError, match="zone"):
+            model.predict(X)
 
 
 @both
@@ -374,8 +375,9 @@ def test_weighted_score(subject):
 def test_weights_minimise_the_loss(subject, weights):
     _, fitted, oracle = weighted_pair(subject, weights)
     assert 0 <= fitted.feature_weights_.min() <= fitted.feature_weights_.max() <= 2
-    least = oracle.loss(oracle.feature_weights_, oracle.class_offset_)
-    found = oracle.loss(fitted.feature_weights_, fitted.class_offset_)
+    found, least = (
+        oracle.loss(np.r_[each.feature_weights_, each.class_offset_]) for each in (fitted, oracle)
+    )
     require_within("the loss", found, least, 1e-5 * least)
 
 

@@ -9,12 +9,13 @@ from mojolearn.core.storage import fitted_model
 from mojolearn.distributions.bernoulli import Bernoulli
 from mojolearn.engine import keeping_subnormals
 from mojolearn.inputs import parameters
+from mojolearn.inputs.labels import Labels
 from mojolearn.inputs.matrix import Data, Matrix
-from mojolearn.inputs.parameters import Parameters
+from mojolearn.inputs.parameters import Parameters, Priors
 from mojolearn.statistics.presence import Presence
 
 
-class BernoulliNB(OneToOneFeatureMixin, TransformerMixin, BagOfWordsNB):
+class BernoulliNB(OneToOneFeatureMixin, TransformerMixin, BagOfWordsNB[Bernoulli]):
     """Naive Bayes for features that are present or absent, such as the words of a short text.
 
     Parameters
@@ -27,7 +28,7 @@ class BernoulliNB(OneToOneFeatureMixin, TransformerMixin, BagOfWordsNB):
         A value strictly above it is present. None declares that X holds only 0 and 1.
     fit_prior : bool, default=True
         Whether to learn the priors; otherwise they are uniform.
-    class_prior : array-like of shape (n_classes,), optional
+    class_prior : array-like of shape (n_classes,), or dict or Series by label, optional
         Non-negative priors, which override `fit_prior`.
 
     Examples
@@ -46,16 +47,16 @@ class BernoulliNB(OneToOneFeatureMixin, TransformerMixin, BagOfWordsNB):
         force_alpha: bool = True,
         binarize: float | None = 0.0,
         fit_prior: bool = True,
-        class_prior: ArrayLike | None = None,
+        class_prior: Priors = None,
     ) -> None:
         super().__init__(
             alpha=alpha, force_alpha=force_alpha, fit_prior=fit_prior, class_prior=class_prior
         )
         self.binarize = binarize
 
-    def _checked_parameters(self, n_classes: int, n_features: int) -> Parameters:
+    def _checked_parameters(self, classes: Labels, n_features: int) -> Parameters:
         binarize = None if self.binarize is None else parameters.number(self.binarize, "binarize")
-        return super()._checked_parameters(n_classes, n_features) | {"binarize": binarize}
+        return super()._checked_parameters(classes, n_features) | {"binarize": binarize}
 
     def _distribution(self, chosen: Parameters, statistics: Presence) -> Bernoulli:
         return Bernoulli(statistics, chosen["alpha"], chosen["binarize"])

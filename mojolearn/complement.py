@@ -4,16 +4,17 @@ from numpy.typing import ArrayLike
 
 from mojolearn.classic import BagOfWordsNB
 from mojolearn.core.attributes import fitted_attribute
-from mojolearn.core.fitted_model import FittedModel
+from mojolearn.core.matrix_model import MatrixModel
 from mojolearn.core.priors import Prior, UnusedPrior
 from mojolearn.distributions.complement import Complement
 from mojolearn.inputs import parameters
 from mojolearn.inputs.arrays import FloatArray
-from mojolearn.inputs.parameters import Parameters
+from mojolearn.inputs.labels import Labels
+from mojolearn.inputs.parameters import Parameters, Priors
 from mojolearn.statistics.counts import Counts
 
 
-class ComplementNB(BagOfWordsNB):
+class ComplementNB(BagOfWordsNB[Complement]):
     """Naive Bayes for counts that scores each class by how badly the other classes fit.
 
     Parameters
@@ -24,7 +25,7 @@ class ComplementNB(BagOfWordsNB):
         Accepted as in scikit-learn; it has no effect.
     fit_prior : bool, default=True
         Sets `class_log_prior_` only: the scores ignore the priors.
-    class_prior : array-like of shape (n_classes,), optional
+    class_prior : array-like of shape (n_classes,), or dict or Series by label, optional
         Likewise.
     norm : bool, default=False
         Whether to scale each class's weights to sum to 1.
@@ -43,7 +44,7 @@ class ComplementNB(BagOfWordsNB):
         alpha: ArrayLike = 1.0,
         force_alpha: bool = True,
         fit_prior: bool = True,
-        class_prior: ArrayLike | None = None,
+        class_prior: Priors = None,
         norm: bool = False,
     ) -> None:
         super().__init__(
@@ -51,9 +52,9 @@ class ComplementNB(BagOfWordsNB):
         )
         self.norm = norm
 
-    def _checked_parameters(self, n_classes: int, n_features: int) -> Parameters:
+    def _checked_parameters(self, classes: Labels, n_features: int) -> Parameters:
         norm = parameters.flag(self.norm, "norm")
-        return super()._checked_parameters(n_classes, n_features) | {"norm": norm}
+        return super()._checked_parameters(classes, n_features) | {"norm": norm}
 
     def _prior(self, chosen: Parameters) -> Prior:
         return UnusedPrior(chosen["class_prior"], is_learned=chosen["fit_prior"])
@@ -62,6 +63,6 @@ class ComplementNB(BagOfWordsNB):
         return Complement(statistics, chosen["alpha"], chosen["norm"])
 
     @fitted_attribute
-    def feature_all_(self, model: FittedModel) -> FloatArray:
+    def feature_all_(self, model: MatrixModel[Complement]) -> FloatArray:
         """The weighted count of each feature in all classes: float64 of shape (n_features,)."""
-        return model.distribution_as(Complement).feature_totals()
+        return model.distribution.feature_totals()

@@ -92,7 +92,7 @@ def to_onnx(model: BaseEstimator, dtype: DTypeLike = np.float32) -> Any:
     return onnx_model(fitted, np.dtype(dtype), type(model).__name__)
 
 
-def _classic(model: BaseEstimator, function: str) -> ClassicNB:
+def _classic(model: BaseEstimator, function: str) -> ClassicNB[Any]:
     if not isinstance(model, ClassicNB):
         twins = ", ".join(kind.__name__ for kind in TWINS)
         raise TypeError(f"{function} takes mojolearn's {twins}; got {type(model)}.")

@@ -6,7 +6,7 @@ from mojolearn.inputs.parameters import Parameters
 from mojolearn.statistics.counts import Counts
 
 
-class MultinomialNB(BagOfWordsNB):
+class MultinomialNB(BagOfWordsNB[Multinomial]):
     """Naive Bayes for counts, such as how often each word occurs. Fractions (tf-idf) work too.
 
     Parameters
@@ -17,7 +17,7 @@ class MultinomialNB(BagOfWordsNB):
         Accepted as in scikit-learn; it has no effect.
     fit_prior : bool, default=True
         Whether to learn the priors; otherwise they are uniform.
-    class_prior : array-like of shape (n_classes,), optional
+    class_prior : array-like of shape (n_classes,), or dict or Series by label, optional
         Non-negative priors, which override `fit_prior`.
 
     Examples

@@ -1,5 +1,7 @@
 """Explanations for a fitted Pipeline that ends in one of our estimators, from its raw input."""
 
+from typing import Any
+
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.feature_extraction import FeatureHasher
@@ -8,20 +10,20 @@ from sklearn.pipeline import Pipeline
 
 from mojolearn.classic import ClassicNB
 from mojolearn.core.contributions import Contributions
-from mojolearn.core.estimator import NaiveBayes
 from mojolearn.core.explanation import Explanation, numbered_names
 from mojolearn.inputs.arrays import AnyArray
 from mojolearn.inputs.matrix import Data
+from mojolearn.tables.estimator import TableNB
+
+type Ours = ClassicNB[Any] | TableNB[Any]
 
 
-def explain(
-    model: NaiveBayes | Pipeline, row: Data, classes: ArrayLike | None = None
-) -> Explanation:
+def explain(model: BaseEstimator, row: Data, classes: ArrayLike | None = None) -> Explanation:
     """Return the estimator's `explain` for one row, as it leaves the pipeline's other steps.
 
     Parameters
     ----------
-    model : a fitted estimator, or a fitted Pipeline that ends in one
+    model : a fitted estimator, or a fitted Pipeline or search that ends in one
     row : one text, or one row as the first step takes it
     classes : pair of labels, optional
         By default, the predicted class and the runner-up.
@@ -38,14 +40,14 @@ def explain(
     """
     if isinstance(row, str | bytes | dict):
         row = [row]
-    elif isinstance(model, Pipeline) and getattr(row, "ndim", 2) == 1 and len(row) > 1:
+    elif len(_steps(model)) > 1 and getattr(row, "ndim", 2) == 1 and len(row) > 1:
         row = row.to_frame().T.infer_objects() if hasattr(row, "to_frame") else row[None]
     estimator, X, names = _at_last_step(model, row)
     return estimator.explain(X, classes, names)
 
 
 def contributions(
-    model: ClassicNB | Pipeline,
+    model: BaseEstimator,
     X: Data,
     classes: ArrayLike | None = None,
     *,
@@ -55,27 +57,29 @@ def contributions(
 
     Parameters
     ----------
-    model : a fitted estimator, or a fitted Pipeline that ends in one
+    model : a fitted estimator, or a fitted Pipeline or search that ends in one
     X : texts, or rows as the first step takes them
     classes, absent_in_baseline
         As for the method.
     """
     estimator, X, names = _at_last_step(model, X)
-    if not isinstance(estimator, ClassicNB):
-        raise TypeError(f"{type(estimator).__name__} explains one row at a time: use explain.")
+    if isinstance(estimator, TableNB):
+        return estimator.contributions(X, classes, names)
     return estimator.contributions(X, classes, names, absent_in_baseline=absent_in_baseline)
 
 
 def _steps(model: BaseEstimator) -> list[BaseEstimator]:
+    if hasattr(model, "best_estimator_"):  # a fitted search
+        return _steps(model.best_estimator_)
     if not isinstance(model, Pipeline):
         return [] if model in (None, "passthrough") else [model]
     return [inner for _, step in model.steps for inner in _steps(step)]
 
 
-def _at_last_step(model: BaseEstimator, X: Data) -> tuple[NaiveBayes, Data, AnyArray | None]:
+def _at_last_step(model: BaseEstimator, X: Data) -> tuple[Ours, Data, AnyArray | None]:
     """The estimator, X as it reaches it, and the names of X's features there, if they are known."""
     *transformers, estimator = _steps(model)
-    if not isinstance(estimator, NaiveBayes):
+    if not isinstance(estimator, ClassicNB | TableNB):
         raise TypeError(
             f"The model must end in a mojolearn estimator, not {type(estimator)}; see from_sklearn."
         )

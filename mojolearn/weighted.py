@@ -1,32 +1,48 @@
 """Naive Bayes with learned column weights: log P(c) + sum of (w_j log p_j(x_j | c) + b_c / D)."""
 
-from typing import NoReturn, Self
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
 
 import numpy as np
+from sklearn.utils.class_weight import compute_class_weight
 
 from mojolearn.core.attributes import fitted_attribute
-from mojolearn.core.fitted_model import FittedModel, Learned
+from mojolearn.core.fitted_model import Learned
 from mojolearn.core.priors import Prior
 from mojolearn.core.storage import mode_of_next_fit
 from mojolearn.engine import Batch
 from mojolearn.inputs.arrays import AnyArray, FloatArray
 from mojolearn.inputs.labels import Labels
-from mojolearn.inputs.parameters import Parameters
-from mojolearn.tables.categories import Nominal
+from mojolearn.inputs.parameters import Parameters, Priors, real_array
+from mojolearn.tables.choices import by_position, require_clear_positions
 from mojolearn.tables.estimator import TableNB
-from mojolearn.tables.family import ColumnFamily
-from mojolearn.tables.reading.cells import Kind
-from mojolearn.tables.weighted.bins import Binned
+from mojolearn.tables.family import Categories
+from mojolearn.tables.model import TableModel
+from mojolearn.tables.weighted.families import Binned, families_of
 from mojolearn.tables.weighted.histograms import Histograms
+from mojolearn.tables.weighted.learning import learned
+
+type Model = TableModel[Histograms]
 
 
-class WeightedNB(TableNB):
+class WeightedNB(TableNB[Histograms]):
     """Accurate naive Bayes for tables, with probabilities to be believed and nothing to tune.
 
     Each column gets a smoothed histogram for each class, and a weight that makes up for what it
     shares with the others. It takes the same tables as `MixedNB`, and learns from all rows at once.
 
-    Whole sample weights repeat rows. Any others are relative, and are scaled to average 1.
+    A copy of a row cannot vouch for it, so classes may be balanced by weights or by oversampling.
+
+    Parameters
+    ----------
+    distributions : str or dict, optional
+        ``"categorical"`` or ``"histogram"``: one for every column, or a dict from column names or
+        positions. Any other column goes by what it holds.
+    class_weight : "balanced" or dict, optional
+        As in scikit-learn: a factor on the weight of each label's rows.
+    class_prior : array-like of shape (n_classes,), or dict or Series by label, optional
+        Each class's share of the population, if the sample's differ. It overrides `class_weight`.
 
     Examples
     --------
@@ -39,37 +55,52 @@ class WeightedNB(TableNB):
 
     _statistics = Histograms
 
-    @property
-    def partial_fit(self) -> NoReturn:
-        """There is none: the bins and the weights depend on all the rows together."""
-        raise AttributeError("WeightedNB learns from all rows at once. MixedNB has partial_fit.")
+    def __init__(
+        self,
+        *,
+        distributions: str | Mapping[str | int, str] | None = None,
+        class_weight: str | Mapping[Any, float] | None = None,
+        class_prior: Priors = None,
+    ) -> None:
+        self.distributions = distributions
+        self.class_weight = class_weight
+        self.class_prior = class_prior
 
-    def _checked_parameters(self, n_classes: int, n_features: int) -> Parameters:
-        return {}
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A model stored at format 1 had no parameters."""
+        super().__setstate__(WeightedNB().get_params() | state)
 
-    def _prior(self, chosen: Parameters) -> Prior:
-        return Prior(None)
+    def _choices(self) -> list[str]:
+        return [Categories.name, Binned.name]
 
-    def _families(
-        self, chosen: Parameters, statistics: Histograms, names: AnyArray | None
-    ) -> list[ColumnFamily]:
-        log_p = statistics.log_p
-        share = statistics.offsets[:, None] / max(1, sum(table.size > 0 for table in log_p))
-        terms = [w * table + share for w, table in zip(statistics.weights, log_p, strict=True)]
-        is_numeric = np.array([kind not in (None, Kind.WORDS) for kind in statistics.kinds])
-        (words,), (numbers,) = (~is_numeric).nonzero(), is_numeric.nonzero()
-        families = [
-            Nominal(statistics, words, [log_p[j] for j in words], [terms[j] for j in words]),
-            Binned(statistics, numbers, [terms[j] for j in numbers]),
-        ]
-        return [family for family in families if len(family.columns)]
+    def _build(self, learned: Learned, chosen: Parameters) -> Model:
+        prior = Prior(chosen.get("class_prior"))
+        return TableModel(learned, chosen, prior, partial(families_of, learned.statistics))
 
-    def _train(
-        self, batch: Batch, classes: Labels, names: AnyArray | None, earlier: FittedModel | None
-    ) -> Self:
-        with np.errstate(over="ignore"):
-            statistics = Histograms.learned_from(batch, len(classes))
-        return self._adopt(Learned(classes, names, mode_of_next_fit(self), statistics), {})
+    def _first_model(self, batch: Batch, classes: Labels, names: AnyArray | None) -> Model:
+        chosen = self._checked_parameters(classes, n_features := batch.X.shape[1])
+        require_clear_positions(chosen["distributions"], batch.X)
+        choices = by_position(chosen["distributions"], names, n_features)
+        with np.errstate(over="ignore", invalid="ignore"):
+            factors = self._class_factors(classes, batch)
+            statistics = learned(batch, len(classes), choices)
+            # A class's weight says nothing of what its rows look like, so it moves only the priors.
+            statistics.class_count = statistics.class_count * factors
+        if not statistics.class_count.any():
+            raise ValueError("class_weight is zero for every class that has rows.")
+        mode = mode_of_next_fit(self)
+        return self._checked_model(Learned(classes, names, mode, statistics), chosen)
+
+    def _class_factors(self, classes: Labels, batch: Batch) -> FloatArray:
+        given: Any = self.class_weight
+        given = dict(given.items()) if hasattr(given, "items") else given
+        totals = np.bincount(batch.labels, batch.weights, len(classes))
+        with np.errstate(divide="ignore"):
+            found = compute_class_weight(given, classes=classes, y=classes, sample_weight=totals)
+        factors = np.where(totals > 0, real_array(found, "class_weight"), 0)
+        if np.isfinite(totals.sum()) and not (factors.min() >= 0 and factors.max() < np.inf):
+            raise ValueError(f"class_weight must be finite and non-negative; got {given!r:.200}.")
+        return factors
 
     def _more_about_columns(self) -> dict[str, list[str]]:
         return {
@@ -78,32 +109,28 @@ class WeightedNB(TableNB):
         }
 
     @fitted_attribute
-    def feature_weights_(self, model: FittedModel) -> FloatArray:
+    def feature_weights_(self, model: Model) -> FloatArray:
         """Each column's weight, from 0 to 2. It is 0 for a column that is left out."""
-        return _histograms(model).weights
+        return model.statistics.weights
 
     @fitted_attribute
-    def feature_importances_(self, model: FittedModel) -> FloatArray:
+    def feature_importances_(self, model: Model) -> FloatArray:
         """Each column's weight times its information about the class, as a share of the total."""
-        worth = _histograms(model).weights * np.maximum(_histograms(model).information, 0)
-        return worth / (worth.sum() or 1)
+        information = [max(each.information, 0) for each in model.statistics.histograms]
+        worth = model.statistics.weights * information
+        return np.asarray(worth / (worth.sum() or 1))
 
     @fitted_attribute
-    def class_offset_(self, model: FittedModel) -> FloatArray:
+    def class_offset_(self, model: Model) -> FloatArray:
         """What a row with every cell adds to each class's score: float64 of shape (n_classes,)."""
-        return _histograms(model).offsets
+        return model.statistics.offsets
 
     @fitted_attribute
-    def bin_edges_(self, model: FittedModel) -> list[FloatArray]:
+    def bin_edges_(self, model: Model) -> list[FloatArray]:
         """For each column, the cuts between its bins. A value equal to one falls below it."""
-        return [edges.copy() for edges in _histograms(model).edges]
+        return [histogram.edges.copy() for histogram in model.statistics.histograms]
 
     @fitted_attribute
-    def feature_log_prob_(self, model: FittedModel) -> list[FloatArray]:
+    def feature_log_prob_(self, model: Model) -> list[FloatArray]:
         """For each column, log P(bin | c) before weighting: float64 (n_classes, n_bins)."""
-        return list(_histograms(model).log_p)
-
-
-def _histograms(model: FittedModel) -> Histograms:
-    assert isinstance(model.statistics, Histograms)
-    return model.statistics
+        return [histogram.log_p for histogram in model.statistics.histograms]

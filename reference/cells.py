@@ -1,5 +1,11 @@
-"""Checks for tables, whose cells are words, numbers or missing. There is no maths here."""
+"""How a table's cells are read: as words, as numbers or as missing. There is no maths here.
 
+Dates, and the refusal of unclear columns, are left to the specification.
+"""
+
+import re
+import unicodedata
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
@@ -10,6 +16,9 @@ from reference.bayes import Array
 from reference.checks import require
 
 type Cells = NDArray[Any]
+
+MARKS = {"", "?", "-", ".", "na", "n/a", "n.a.", "nan", "null", "none"}  # of a missing number
+NUMERAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
 def table(X: ArrayLike, n_features: int | None) -> Cells:
@@ -28,8 +37,62 @@ def is_present(cells: Cells) -> NDArray[np.bool_]:
     return np.asarray((cells == cells) & ~is_none)
 
 
-def is_word(cell: object) -> bool:
-    return isinstance(cell, str | bool | np.bool_)
+def named(distributions: str | Mapping[int, str] | None, D: int, known: list[str]) -> list[Any]:
+    """For each column, the distribution that the user chose, or None."""
+    given = distributions or {}
+    chosen = dict.fromkeys(range(D), given) if isinstance(given, str) else given
+    require(set(chosen) <= set(range(D)), "distributions names an unknown column.")
+    require(set(chosen.values()) <= set(known), "Unknown name in distributions.")
+    return [chosen.get(j) for j in range(D)]
+
+
+def is_numeric(column: Cells, distribution: str | None) -> bool:
+    """Numbers are, and so is text that a reader would have made numbers but for a mark or a space.
+
+    >>> [is_numeric(np.array(texts, object), None) for texts in (["1", "?"], ["1", "2"], ["1.5"])]
+    [True, False, True]
+    """
+    if distribution:
+        return distribution != "categorical"
+    present = column[is_present(column)].tolist()
+    values = [cell for cell in present if str(cell).strip().lower() not in MARKS]
+    if not values or not isinstance(values[0], str):
+        return bool(values) and not isinstance(values[0], bool | np.bool_)
+    are_codes = all(str(cell).lstrip("+-").isdecimal() for cell in present)
+    return all(NUMERAL.fullmatch(str(cell).strip()) for cell in values) and not are_codes
+
+
+def read(column: Cells, as_numbers: bool) -> Cells:
+    """Text without spaces at its ends and with whole accented letters, or the number it spells."""
+
+    def cell_for(text: str) -> Any:
+        text = unicodedata.normalize("NFC", text.strip())
+        if as_numbers:
+            return None if text.lower() in MARKS else float(text)
+        return text or None
+
+    if column.dtype != object:
+        return column
+    return np.array([cell_for(cell) if isinstance(cell, str) else cell for cell in column], object)
+
+
+def gist(category: Any) -> Any:
+    """What "Male" shares with "male", and "02134" with 2134."""
+    if not isinstance(category, str):
+        return category
+    return float(category) if NUMERAL.fullmatch(category) else category.casefold()
+
+
+def positions(column: Cells, categories: list[Any]) -> NDArray[np.intp]:
+    """Each cell's place among the categories, or that of the only one like it. Otherwise -1."""
+
+    def position(cell: Any) -> int:
+        if cell in categories:
+            return categories.index(cell)
+        alike = [k for k, category in enumerate(categories) if gist(category) == gist(cell)]
+        return alike[0] if len(alike) == 1 else -1
+
+    return np.array([position(cell) for cell in column.tolist()], np.intp)
 
 
 def numbers(cells: Cells) -> Array:

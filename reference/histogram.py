@@ -1,6 +1,6 @@
 """One column of `WeightedNB`: a smoothed histogram for each class.
 
-1. A category is a bin, if at least two rows show it. Numbers are cut into at most 64 bins.
+1. A category is a bin, if two observations or more show it. Numbers are cut into at most 64 bins.
 2. Each row of numbers is shared out among the bins near its own, by a bell curve.
 3. Two imaginary rows, spread as the whole column is, join each class:
 
@@ -22,10 +22,10 @@ IMAGINARY_ROWS = 2
 
 
 class Histogram:
-    """W is as in `NaiveBayes._count`, and ``repeats`` says how many rows each row stands for.
+    """W is as in `NaiveBayes._count`, and ``repeats`` says how many observations each row is.
 
     >>> W = np.array([[1, 0], [1, 0], [0, 1], [0, 1]])
-    >>> column = Histogram(np.array(["a", "a", "b", "b"], object), W, repeats=np.ones(4))
+    >>> column = Histogram(np.array(["a", "a", "b", "b"], object), False, W, repeats=np.ones(4))
     >>> np.exp(column.log_p)  # (2 + 1) / (2 + 2) and (0 + 1) / (2 + 2)
     array([[0.75, 0.25],
            [0.25, 0.75]])
@@ -33,20 +33,22 @@ class Histogram:
     0.667
     """
 
-    def __init__(self, column: Cells, W: Array, repeats: Array) -> None:
-        present = cells.is_present(column)
-        self.is_numeric = present.any() and not cells.is_word(column[present][0])
-        values, seen = column[present & (repeats > 0)], repeats[present & (repeats > 0)]
-        self.edges = edges(cells.numbers(values), seen) if self.is_numeric else np.zeros(0)
-        common = set() if self.is_numeric else {v for v in values if seen[values == v].sum() > 1}
+    def __init__(self, column: Cells, is_numeric: bool, W: Array, repeats: Array) -> None:
+        present, self.is_numeric = cells.is_present(column), is_numeric
+        values, seen = column[present], repeats[present]
+        self.edges = edges(cells.numbers(values), seen) if is_numeric else np.zeros(0)
+        every = set() if is_numeric else set(values)
+        gists = {cells.gist(v) for v in every if seen[values == v].sum() > 1}
+        common = {v for v in every if cells.gist(v) in gists}  # a lone "aa" must not pass for "Aa"
         self.categories: list[Any] = cells.in_order(common if len(common) > 1 else set())
         # With a single bin, a column cannot tell classes apart. It gets none, and is left out.
         self.K = len(self.edges) + 1 if len(self.edges) else len(self.categories)
 
         in_bin = self.in_bin(column)  # (N, K)
         self.counts = W.T @ in_bin  # (C, K)
-        rows = ((W > 0) * repeats[:, None]).T @ in_bin
-        self.one_row = self.counts / np.maximum(rows, 1)  # the average weight of a row, (C, K)
+        # The average weight of one observation, in which the heavy ones count for more: (C, K).
+        squares = (W**2 / repeats[:, None]).T @ in_bin
+        self.one_row = squares / np.where(self.counts > 0, self.counts, 1)
         self.log_p, self.log_p_without = self.estimate(self.sharing(W.sum(axis=0)))
 
     def in_bin(self, column: Cells) -> NDArray[np.bool_]:
@@ -54,8 +56,8 @@ class Histogram:
         bins, present = np.full(len(column), -1), cells.is_present(column)
         if self.is_numeric:
             bins[present] = (cells.numbers(column[present])[:, None] > self.edges).sum(axis=1)
-        for k, category in enumerate(self.categories):
-            bins[column == category] = k
+        elif self.categories:
+            bins = cells.positions(column, self.categories)
         return np.asarray(bins[:, None] == np.arange(self.K))
 
     def estimate(self, sharing: Array) -> tuple[Array, Array]:
@@ -93,14 +95,22 @@ class Histogram:
 def edges(x: Array, repeats: Array) -> Array:
     """Cuts halfway between neighbouring values: all of them, or those just above the quantiles.
 
+    A heavy value, such as 0 among amounts, would fill many quantiles. It is cut off on both sides,
+    and the quantiles are those of the other values.
+
     >>> edges(np.array([1.0, 2.0, 2.0, 6.0]), np.ones(4))
     array([1.5, 4. ])
     """
     values, which = np.unique(x, return_inverse=True)
     below = np.arange(len(values) - 1)
     if len(values) > MOST_BINS:
-        up_to = np.bincount(which, repeats).cumsum()  # how many rows lie at or below each value
-        quantiles = up_to.searchsorted(up_to[-1] * np.arange(1, MOST_BINS) / MOST_BINS)
-        below = np.intersect1d(below, quantiles)
+        light, beside_heavy = np.bincount(which, repeats), below[:0]
+        while (heavy := light > 2 * light.sum() / (MOST_BINS - len(beside_heavy))).any():
+            light[heavy] = 0
+            beside_heavy = np.union1d(beside_heavy, below[heavy[:-1] | heavy[1:]])
+        n_bins = MOST_BINS - len(beside_heavy)
+        levels = np.arange(1, n_bins) / n_bins - 1e-12  # less a hair, for rounding
+        quantiles = light.cumsum().searchsorted(light.sum() * levels)
+        below = np.union1d(beside_heavy, np.intersect1d(below, quantiles))
     halfway = values[below] / 2 + values[below + 1] / 2
     return np.where(halfway < values[below + 1], halfway, values[below])  # if it rounded up

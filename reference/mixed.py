@@ -27,7 +27,7 @@ FAMILIES: dict[str, type[Column]] = {"categorical": Nominal, "gaussian": Normal,
 class MixedNB(NaiveBayes):
     """``distributions`` is one name for every column, or a dict from a position to a name.
 
-    Any other column is categorical if its first value is a word or a bool, else Gaussian.
+    Any other column is Gaussian if it is numeric (`cells.is_numeric`), and else categorical.
 
     >>> X = [["red", 0], ["red", 2], ["blue", 4], [None, 6]]
     >>> model = MixedNB().fit(X, ["low", "low", "up", "up"])
@@ -54,21 +54,18 @@ class MixedNB(NaiveBayes):
         return cells.table(X, n_features)
 
     def _start(self, C: int, D: int) -> None:
-        given = self.distributions or {}
-        named = dict.fromkeys(range(D), given) if isinstance(given, str) else given
-        checks.require(set(named) <= set(range(D)), "distributions names an unknown column.")
-        checks.require(set(named.values()) <= set(FAMILIES), "Unknown name in distributions.")
-        self.distributions_ = [named.get(j) for j in range(D)]
+        self.distributions_ = cells.named(self.distributions, D, list(FAMILIES))
         self.columns_: dict[int, Column] = {}  # those that have had a value
 
     def _count(self, X: Cells, W: Array) -> None:
         for j, column in enumerate(X.T):
-            present = cells.is_present(column)  # (N,)
-            if not present.any():
+            if not cells.is_present(column).any():
                 continue
-            by_kind = "categorical" if cells.is_word(column[present][0]) else "gaussian"
+            is_numeric = cells.is_numeric(column, self.distributions_[j])
+            by_kind = "gaussian" if is_numeric else "categorical"
             name = self.distributions_[j] = self.distributions_[j] or by_kind
-            present &= W.any(axis=1)  # a row of weight 0 is absent
+            column = cells.read(column, is_numeric)
+            present = cells.is_present(column) & W.any(axis=1)  # a row of weight 0 is absent
             if present.any():
                 self.columns_.setdefault(j, FAMILIES[name](W.shape[1]))
                 self.columns_[j].add(column[present], W[present])
@@ -97,9 +94,10 @@ class MixedNB(NaiveBayes):
     def _terms(self, X: Cells) -> Iterator[Array]:
         """log P(x_j | c) for each column j, shape (N, C), with 0 for a missing cell."""
         for j, column in self.columns_.items():
-            terms, present = np.zeros((len(X), len(self.classes_))), cells.is_present(X[:, j])
+            values = cells.read(X[:, j], as_numbers=not isinstance(column, Nominal))
+            terms, present = np.zeros((len(X), len(self.classes_))), cells.is_present(values)
             if present.any():
-                terms[present] = column.log_likelihood(X[present, j], self.alpha_)
+                terms[present] = column.log_likelihood(values[present], self.alpha_)
             yield terms
 
     def _joint(self, X: Cells) -> Array:

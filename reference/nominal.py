@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from reference.bayes import Array, log
-from reference.cells import Cells, in_order
+from reference.cells import Cells, in_order, positions
 
 
 class Nominal:
@@ -41,6 +41,5 @@ class Nominal:
 
     def log_likelihood(self, cells: Cells, alpha: float) -> Array:
         """Shape (N, C). A category that training never saw says nothing."""
-        log_p = dict(zip(self.categories(), self.log_p(alpha).T, strict=True))
-        nothing = np.zeros(len(self.weight))
-        return np.array([log_p.get(category, nothing) for category in cells.tolist()])
+        nothing = np.zeros((len(self.weight), 1))  # at position -1
+        return np.hstack([self.log_p(alpha), nothing]).T[positions(cells, self.categories())]

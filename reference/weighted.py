@@ -12,12 +12,13 @@ where every row is scored as if it had been left out of the counts. Otherwise th
 memorises the training rows would win.
 """
 
-from typing import NoReturn
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reference import cells
+from reference import cells, checks, copies, newton
 from reference.bayes import Array, log_posterior, log_prior
 from reference.cells import Cells
 from reference.classifier import NaiveBayes
@@ -27,7 +28,7 @@ USUAL_WEIGHT, LARGEST_WEIGHT = 0.5, 2.0
 
 
 class WeightedNB(NaiveBayes):
-    """Whole sample weights repeat rows. Any others are relative, and are scaled to average 1.
+    """`copies.py` says what sample weights and repeated rows mean.
 
     Two copies of a column share the weight that it would have had alone:
 
@@ -38,23 +39,31 @@ class WeightedNB(NaiveBayes):
     array([0.5, 0.5])
     """
 
-    def partial_fit(self, *arguments: object, **options: object) -> NoReturn:
-        raise NotImplementedError("The bins and the weights depend on all the rows together.")
+    def __init__(
+        self,
+        *,
+        distributions: str | Mapping[int, str] | None = None,
+        class_weight: str | Mapping[Any, float] | None = None,
+        class_prior: ArrayLike | None = None,
+    ) -> None:
+        self.distributions = distributions
+        self.class_weight, self.class_prior = class_weight, class_prior
 
     def _matrix(self, X: ArrayLike, n_features: int | None) -> Cells:
         return cells.table(X, n_features)
 
     def _start(self, C: int, D: int) -> None:
-        self.feature_weights_, self.class_offset_ = np.full(D, USUAL_WEIGHT), np.zeros(C)
+        self._named = cells.named(self.distributions, D, ["categorical", "histogram"])
 
     def _count(self, X: Cells, W: Array) -> None:
-        repeats = W.sum(axis=1)  # (N,)
-        if (repeats % 1).any() or repeats.sum() >= 2**53:
-            W, repeats = W / repeats[repeats > 0].mean(), np.sign(repeats)
-        self.histograms_ = [Histogram(column, W, repeats) for column in X.T]
-        # Only rows and classes that have weight take part in the loss.
-        self._W = W[repeats > 0]
-        self._slopes = self._slopes_of(X[repeats > 0], own_class=self._W > 0)
+        self._are_numeric = [cells.is_numeric(*each) for each in zip(X.T, self._named, strict=True)]
+        X, self._W, repeats = copies.pooled(self._read(X), W)
+        columns = zip(X.T, self._are_numeric, strict=True)
+        self.histograms_ = [Histogram(*column, self._W, repeats) for column in columns]
+        self._slopes = self._slopes_of(X, own_class=self._W > 0)
+
+    def _read(self, X: Cells) -> Cells:
+        return np.column_stack([*map(cells.read, X.T, self._are_numeric, strict=True)])
 
     def _slopes_of(self, X: Cells, own_class: ArrayLike = False) -> Array:
         """What each of the D weights and C offsets multiplies in each score: (N, C, D + C)."""
@@ -67,46 +76,46 @@ class WeightedNB(NaiveBayes):
         share = n_cells / max(1, sum(histogram.K > 0 for histogram in self.histograms_))
         return np.dstack([*terms, share[:, None, None] * np.eye(len(self.classes_))])
 
-    def loss(self, weights: Array, offsets: Array) -> float:
-        """The quantity that training minimises, for any weights (D,) and offsets (C,)."""
-        scores = self.class_log_prior_ + self._slopes @ np.r_[weights, offsets]  # (N, C)
-        log_loss = -self._W[self._W > 0] @ log_posterior(scores)[self._W > 0]
-        return float(log_loss + ((weights - USUAL_WEIGHT) ** 2).sum() / 2 + (offsets**2).sum() / 2)
-
     def _estimate(self) -> None:
-        self.class_log_prior_ = log_prior(self.class_count_)
+        """The weights are fitted to the sample as it is. Other priors only shift the scores."""
+        C, D = len(self.classes_), self.n_features_in_
+        self.class_count_ *= self._class_factors()
+        given = checks.priors(self.class_prior, C)
+        self.class_log_prior_ = log_prior(self.class_count_, given)
         self.bin_edges_ = [histogram.edges for histogram in self.histograms_]
         self.categories_ = [histogram.categories for histogram in self.histograms_]
         self.feature_log_prob_ = [histogram.log_p for histogram in self.histograms_]
-        self.feature_weights_, self.class_offset_ = np.split(self._minimum(), [self.n_features_in_])
+
+        self._usual = np.r_[np.full(D, USUAL_WEIGHT), np.zeros(C)]
+        low, high = np.repeat([[0, -np.inf], [LARGEST_WEIGHT, np.inf]], [D, C], axis=1)
+        point = newton.minimum(self.loss, self._derivatives, self._usual, low, high)
+        self.feature_weights_, self.class_offset_ = np.split(point, [D])
         self.feature_weights_[[histogram.K == 0 for histogram in self.histograms_]] = 0
 
-    def _minimum(self) -> Array:
-        """Newton's method within the bounds. The loss is convex, so there is only one minimum."""
-        D, start = self.n_features_in_, np.r_[self.feature_weights_, self.class_offset_]
-        is_weight = np.arange(len(start)) < D
-        low, high = np.where(is_weight, 0, -np.inf), np.where(is_weight, LARGEST_WEIGHT, np.inf)
-        point, least, row_weight = start, np.inf, self._W.sum(axis=1, keepdims=True)
-        while True:
-            P = np.exp(log_posterior(self.class_log_prior_ + self._slopes @ point))  # (N, C)
-            gradient = np.tensordot(row_weight * P - self._W, self._slopes) + point - start
-            centred = self._slopes - P[:, None, :] @ self._slopes
-            spread = (np.sqrt(row_weight * P)[..., None] * centred).reshape(-1, len(point))
-            curvature = spread.T @ spread + np.eye(len(point))
-            # A weight that its own slope would push past a bound moves apart from the others.
-            alone = point - gradient / curvature.diagonal()
-            free = (low < alone) & (alone < high)
-            curvature *= np.outer(free, free) | np.eye(len(point), dtype=bool)
-            step = np.linalg.solve(curvature, gradient)
-            for length in 0.5 ** np.arange(30):
-                trial = np.clip(point - length * step, low, high)
-                if (loss := self.loss(trial[:D], trial[D:])) < least:
-                    point, least = trial, loss
-                    break
-            else:
-                return np.asarray(point)
+    def _class_factors(self) -> Array:
+        N = self.class_count_
+        if self.class_weight == "balanced":
+            return np.divide(N.mean(), N, out=np.zeros(len(N)), where=N > 0)
+        given: Any = self.class_weight or {}
+        return np.array([given.get(label, 1.0) for label in self.classes_.tolist()])
+
+    def _log_p(self, point: Array) -> Array:
+        """log P(c | row) for the training rows, each left out of its own counts: (N, C)."""
+        return log_posterior(log_prior(self._W.sum(axis=0)) + self._slopes @ point)
+
+    def loss(self, point: Array) -> float:
+        """The quantity that training minimises, at the weights followed by the offsets."""
+        log_loss = -self._W[self._W > 0] @ self._log_p(point)[self._W > 0]
+        return float(log_loss + ((point - self._usual) ** 2).sum() / 2)
+
+    def _derivatives(self, point: Array) -> tuple[Array, Array]:
+        P, row_weight = np.exp(self._log_p(point)), self._W.sum(axis=1, keepdims=True)
+        gradient = np.tensordot(row_weight * P - self._W, self._slopes) + point - self._usual
+        centred = self._slopes - P[:, None, :] @ self._slopes
+        spread = (np.sqrt(row_weight * P)[..., None] * centred).reshape(-1, len(point))
+        return gradient, spread.T @ spread + np.eye(len(point))
 
     def _joint(self, X: Cells) -> Array:
         point = np.r_[self.feature_weights_, self.class_offset_]
-        joint: Array = self.class_log_prior_ + self._slopes_of(X) @ point
+        joint: Array = self.class_log_prior_ + self._slopes_of(self._read(X)) @ point
         return joint

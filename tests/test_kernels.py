@@ -16,9 +16,8 @@ import reference
 from benchmarks import timing
 from conformance.judging.bits import require_same_bits, snapshot
 from conformance.matrix.datasets import generate, sample
-from mojolearn.core.fitted_model import FittedModel, Group
 from mojolearn.core.storage import fitted_model
-from mojolearn.engine import Result
+from mojolearn.engine import Result, predict_in_groups, predictors_for
 from mojolearn.kernels.read.transposing import to_csr
 
 pytestmark = pytest.mark.usefixtures("identical")
@@ -173,8 +172,10 @@ def test_scores_of_groups_of_columns_add_up(first):
         fitted_model(getattr(mojolearn, n)().fit(X[:, j], y))
         for n, j in zip(names, columns, strict=True)
     ]
-    groups = [Group(j, part.distribution) for j, part in zip(columns, parts, strict=True)]
-    model = FittedModel(parts[0].learned, {}, parts[0].prior, groups[first:] + groups[:first])
+    order = np.roll(range(3), first)
+    groups = [(parts[i].distribution.query_encoding(), parts[i].formula()) for i in order]
+    predictors = predictors_for(groups, parts[0].prior_scores(), "identical")
+    blocks = [queries[:, columns[i]] for i in order]
     oracles = [
         (getattr(reference, n)().fit(X[:, j], y), j) for n, j in zip(names, columns, strict=True)
     ]
@@ -186,7 +187,9 @@ def test_scores_of_groups_of_columns_add_up(first):
             1 / 3
         )
         expected = total if result is Result.JOINT_SCORES else log_softmax(total, axis=1)
-        np.testing.assert_allclose(model.predict(queries, result), expected, rtol=1e-6)
+        np.testing.assert_allclose(
+            predict_in_groups(predictors, blocks, result), expected, rtol=1e-6
+        )
 
 
 def test_far_weightless_first_row_does_not_blur_the_mean():

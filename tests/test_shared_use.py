@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from sklearn.model_selection import GridSearchCV, cross_validate
 import mojolearn
 from conformance.judging.bits import snapshot
 from conformance.matrix.datasets import sample
+from conformance.models import having
 from mojolearn.kernels import threads
 from tests.interrupts import is_interrupted
 
@@ -266,3 +269,22 @@ def test_interrupt_at_any_line_leaves_the_old_model_or_the_new(kind, layout):
             break
         outcomes.append([old, new].index(snapshot(model, X)))
     assert set(outcomes) == {0, 1}
+
+
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("name", [*having("scikit-learn"), "MixedNB"])
+def test_threads_that_train_one_model_lose_no_batch(name, layout, request):
+    model, X, y = getattr(mojolearn, name)(), layout(np.eye(4, 30)), [0, 1, 0, 1]
+    forgets = hasattr(model, "forget")
+
+    def work(i):
+        model.partial_fit(X, y, classes=[0, 1])
+        if forgets and i % 2:
+            model.forget(X, y)
+        model.predict(X)
+
+    request.addfinalizer(partial(sys.setswitchinterval, sys.getswitchinterval()))
+    sys.setswitchinterval(1e-5)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(200)))
+    assert model.class_count_.sum() == (400 if forgets else 800)

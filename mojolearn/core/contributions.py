@@ -11,6 +11,8 @@ from scipy import sparse
 
 from mojolearn.core.explanation import Explanation, listed, names_for, pair_of, require_two_classes
 from mojolearn.core.fitted_model import FittedModel
+from mojolearn.core.matrix_model import MatrixModel
+from mojolearn.distributions.family import Distribution
 from mojolearn.engine import ALL, Encoding, Linear, Quadratic, Result, RowFormat, sum_over_columns
 from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
 from mojolearn.inputs.labels import Labels
@@ -67,7 +69,7 @@ def _dense_row(matrix: Matrix, row: int) -> AnyArray:
 
 
 def contributions_of(
-    model: FittedModel,
+    model: MatrixModel[Distribution],
     X: Matrix,
     classes: ArrayLike | None,
     feature_names: ArrayLike | None,
@@ -76,15 +78,10 @@ def contributions_of(
     encoding, names = model.distribution.query_encoding(), names_for(model, feature_names)
     values = encoding.checked(X).copy()
     with model.held():
-        (formula,), prior = model.formulas(), model.prior_scores()
-        pairs = (
-            _leaders(model, values)
-            if classes is None
-            else np.tile(pair_of(model, classes), (X.shape[0], 1))
-        )
-        baselines = prior[pairs[:, 0]] - prior[pairs[:, 1]]
+        formula = model.formula()
+        pairs, baselines = compared(model, values, classes)
         if isinstance(formula, Quadratic):
-            terms = _curve_terms(formula, _dense(values), pairs)
+            terms = curve_terms(formula, _dense(values), pairs)
         else:
             entries = _entries(encoding, values)
             terms = _linear_terms(formula, entries, pairs)
@@ -103,6 +100,17 @@ def contributions_of(
             if type(X) is np.ndarray or not encoding.row_format.skips_zeros:
                 terms = _dense(terms)
     return Contributions(model.classes[pairs], baselines, terms, names, values)
+
+
+def compared(
+    model: FittedModel, X: Matrix, classes: ArrayLike | None
+) -> tuple[IntArray, FloatArray]:
+    """The two classes that each row's explanation compares, and the log-odds of their priors."""
+    pairs = (
+        _leaders(model, X) if classes is None else np.tile(pair_of(model, classes), (X.shape[0], 1))
+    )
+    prior = model.prior_scores()
+    return pairs, prior[pairs[:, 0]] - prior[pairs[:, 1]]
 
 
 def _leaders(model: FittedModel, X: Matrix) -> IntArray:
@@ -147,7 +155,7 @@ def _linear_terms(formula: Linear, entries: Matrix, pairs: IntArray) -> Matrix:
     return entries
 
 
-def _curve_terms(formula: Quadratic, X: AnyArray, pairs: IntArray) -> FloatArray:
+def curve_terms(formula: Quadratic, X: AnyArray, pairs: IntArray) -> FloatArray:
     terms = np.empty(X.shape)
     for pair, rows in _rows_by_pair(pairs):
         mean, scale, height = (table[pair] for table in formula)
@@ -162,9 +170,13 @@ def _curve_terms(formula: Quadratic, X: AnyArray, pairs: IntArray) -> FloatArray
 def _dense(X: Matrix) -> AnyArray:
     if type(X) is np.ndarray:
         return X
-    if X.shape[0] > 1 and math.prod(X.shape) > MOST_DENSE_CELLS:
+    require_room(X.shape, " or, for BernoulliNB, absent_in_baseline=True")
+    return np.asarray(X.toarray())
+
+
+def require_room(shape: tuple[int, int], remedy: str = "") -> None:
+    if shape[0] > 1 and math.prod(shape) > MOST_DENSE_CELLS:
         raise ValueError(
             f"Every feature has a term in this model, and the limit is {MOST_DENSE_CELLS:,} terms; "
-            f"X has shape {X.shape}. Pass fewer rows or, for BernoulliNB, absent_in_baseline=True."
+            f"X has shape {shape}. Pass fewer rows{remedy}."
         )
-    return np.asarray(X.toarray())

@@ -1,6 +1,7 @@
-"""The public methods that all estimators share. Each supplies its prior and its distributions."""
+"""The public methods that all estimators share. Each says how it reads X and learns."""
 
-from typing import Self
+from abc import abstractmethod
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,16 +10,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from mojolearn.core.attributes import fitted_attribute
-from mojolearn.core.contributions import contributions_of
-from mojolearn.core.explanation import Explanation, as_one_row
-from mojolearn.core.fitted_model import FittedModel, Learned, trained
-from mojolearn.core.storage import Storable, fitted_model, mode_of_next_fit
+from mojolearn.core.fitted_model import FittedModel
+from mojolearn.core.storage import Storable, fitted_model
 from mojolearn.engine import Batch, Result, keeping_subnormals
 from mojolearn.inputs import labels
 from mojolearn.inputs.arrays import AnyArray, FloatArray
 from mojolearn.inputs.labels import Labels
-from mojolearn.inputs.matrix import Data, Matrix, as_matrix, feature_names, has_names
-from mojolearn.inputs.parameters import differences
+from mojolearn.inputs.matrix import Data, has_names
 from mojolearn.inputs.weights import checked_weights, require_some_weight
 
 SKLEARN_HOOKS = (
@@ -27,7 +25,7 @@ SKLEARN_HOOKS = (
 )
 
 
-class NaiveBayes(ClassifierMixin, Storable):
+class NaiveBayes[Model: FittedModel](ClassifierMixin, Storable[Model]):
     def __init_subclass__(cls, **options: object) -> None:
         super().__init_subclass__(**options)
         if hooks := [name for name in SKLEARN_HOOKS.split() if hasattr(cls, name)]:
@@ -36,13 +34,44 @@ class NaiveBayes(ClassifierMixin, Storable):
                 "calls and mojolearn would ignore. Override the public methods instead."
             )
 
-    def _as_input(self, X: Data) -> Matrix:
-        """X in the form that this estimator's distributions read."""
-        return as_matrix(X)
+    @abstractmethod
+    def _read(self, X: Data, is_bulk: bool = False) -> tuple[AnyArray | None, Any]:
+        """The names of X's features, and X as the model reads it.
 
-    def _as_bulk_input(self, X: Data) -> Matrix:
-        """The same for `fit` and prediction, in which some estimators read more forms."""
-        return self._as_input(X)
+        In `fit` and prediction, the bulk calls, some estimators read more forms where they lie.
+        """
+
+    @abstractmethod
+    def _query(self, model: Model, X: Data, is_bulk: bool = False) -> Any:
+        """X as the model reads it, with the features that the model knows."""
+
+    @abstractmethod
+    def _first_model(self, batch: Batch, classes: Labels, names: AnyArray | None) -> Model: ...
+
+    def _batch(
+        self, X: Any, y: ArrayLike, weights: ArrayLike | None, classes: Labels | None
+    ) -> tuple[Labels, Batch]:
+        """The classes, which y gives if they are not known, and the checked rows."""
+        if classes is None:
+            classes, codes = labels.encode(y, X.shape[0])
+        else:
+            codes = labels.encode_among(classes, y, X.shape[0])
+        return classes, Batch(X, codes, checked_weights(weights, len(codes)))
+
+    def _check_labels(self, present: Labels, classes: Labels) -> None:
+        if labels.kind_of(present) != labels.kind_of(classes):
+            raise ValueError(f"Mix of label types: y has {present} for classes {classes}.")
+
+    def _check_names(self, model: Model, X: Data) -> None:
+        if not has_names(X, model.feature_names):  # then scikit-learn warns or raises
+            validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
+
+    def _check_width(self, model: Model, width: int) -> None:
+        if width != model.n_features:
+            raise ValueError(
+                f"X has {width} features, but {type(self).__name__} is expecting "
+                f"{model.n_features} features as input."
+            )
 
     # Training
 
@@ -63,72 +92,11 @@ class NaiveBayes(ClassifierMixin, Storable):
         -------
         self
         """
-        names, X = feature_names(X), self._as_bulk_input(X)
-        classes, codes = labels.encode(y, X.shape[0])
-        weights = checked_weights(sample_weight, X.shape[0])
-        require_some_weight(weights)
-        return self._train(Batch(X, codes, weights), classes, names, None)
-
-    @keeping_subnormals
-    def partial_fit(
-        self,
-        X: Data,
-        y: ArrayLike,
-        classes: ArrayLike | None = None,
-        sample_weight: ArrayLike | None = None,
-    ) -> Self:
-        """Learn from one more batch. A call that raises changes nothing.
-
-        Parameters
-        ----------
-        X, y, sample_weight
-            As for `fit`, except that every weight may be 0.
-        classes : array-like of shape (n_classes,), optional
-            Every label that will ever appear. The first call needs it, and a later call may
-            pass it only unchanged.
-
-        Returns
-        -------
-        self
-        """
-        if earlier := self._fitted:
-            if classes is not None:
-                labels.require_unchanged(earlier.classes, classes)
-            batch = self._later_batch(earlier, X, y, sample_weight)
-            return self._train(batch, earlier.classes, earlier.feature_names, earlier)
-        if classes is None:
-            raise ValueError("classes must be passed on the first call to partial_fit.")
-        declared = labels.encode(classes, None, "classes")[0]
-        names, X = feature_names(X), self._as_input(X)
-        codes = labels.encode_among(declared, y, X.shape[0])
-        batch = Batch(X, codes, checked_weights(sample_weight, X.shape[0]))
-        return self._train(batch, declared, names, None)
-
-    def _later_batch(
-        self, model: FittedModel, X: Data, y: ArrayLike, weights: ArrayLike | None
-    ) -> Batch:
-        X = self._query(model, X)
-        codes = labels.encode_among(model.classes, y, n_rows := X.shape[0])
-        return Batch(X, codes, checked_weights(weights, n_rows))
-
-    def _train(
-        self, batch: Batch, classes: Labels, names: AnyArray | None, earlier: FittedModel | None
-    ) -> Self:
-        shape = len(classes), batch.X.shape[1]
-        chosen = self._checked_parameters(*shape)
-        is_unchanged = earlier and not differences(chosen, earlier.parameters)
-        if earlier and is_unchanged and batch.weights is not None and not batch.weights.any():
-            chosen = earlier.parameters  # it learns nothing, so it keeps what it inherited
-
-        def start() -> FittedModel:
-            if earlier:
-                return self._build(earlier.copy_of_learned(), chosen)
-            empty = self._statistics.empty(*shape)
-            return self._build(Learned(classes, names, mode_of_next_fit(self), empty), chosen)
-
-        if earlier and is_unchanged and earlier.learn_in_place(batch):
-            return self
-        self._fitted = trained(start, batch)
+        names, X = self._read(X, is_bulk=True)
+        classes, batch = self._batch(X, y, sample_weight, None)
+        require_some_weight(batch.weights)
+        with self._turn():
+            self._fitted = self._first_model(batch, classes, names)
         return self
 
     # Prediction
@@ -159,8 +127,7 @@ class NaiveBayes(ClassifierMixin, Storable):
         model = fitted_model(self)
         winners = self._predict(model, X, Result.WINNERS)
         present, codes = labels.encode(y, len(winners))
-        if labels.kind_of(present) != labels.kind_of(model.classes):
-            raise ValueError(f"Mix of label types: y has {present} for classes {model.classes}.")
+        self._check_labels(present, model.classes)
         right = labels.positions(present, model.classes).take(codes) == winners
         weights = checked_weights(sample_weight, len(winners))
         require_some_weight(weights)
@@ -170,47 +137,8 @@ class NaiveBayes(ClassifierMixin, Storable):
         return float((weights * right).sum() / weights.sum())
 
     @keeping_subnormals
-    def _predict(self, model: FittedModel, X: Data, result: Result) -> AnyArray:
+    def _predict(self, model: Model, X: Data, result: Result) -> AnyArray:
         return model.predict(self._query(model, X, is_bulk=True), result)
-
-    def _query(self, model: FittedModel, X: Data, is_bulk: bool = False) -> Matrix:
-        """X as a matrix, with the features that the model knows."""
-        if not has_names(X, model.feature_names):  # then scikit-learn warns or raises
-            validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
-        X = self._as_bulk_input(X) if is_bulk else self._as_input(X)
-        if X.shape[1] != model.n_features:
-            raise ValueError(
-                f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{model.n_features} features as input."
-            )
-        return X
-
-    # Explanation
-
-    @keeping_subnormals
-    def explain(
-        self, row: Data, classes: ArrayLike | None = None, feature_names: ArrayLike | None = None
-    ) -> Explanation:
-        """Split one row's log-odds between two classes into a term for each feature.
-
-        Parameters
-        ----------
-        row : array, Series, data frame or sparse matrix of shape (n_features,) or (1, n_features)
-        classes : pair of labels, optional
-            The class to argue for and the class to argue against. By default, the predicted
-            class and the runner-up.
-        feature_names : array-like of shape (n_features,), optional
-            By default `feature_names_in_`, else x0, x1 and so on.
-
-        Returns
-        -------
-        Explanation
-        """
-        model = fitted_model(self)
-        X = self._query(model, as_one_row(row, model))
-        if X.shape[0] != 1:
-            raise ValueError(f"explain takes one row; got {X.shape[0]}.")
-        return contributions_of(model, X, classes, feature_names)[0]
 
     # Fitted attributes
 
@@ -245,3 +173,53 @@ class NaiveBayes(ClassifierMixin, Storable):
     def numeric_mode_(self, model: FittedModel) -> str:
         """The numeric mode at fit time, in which prediction runs."""
         return model.mode
+
+
+class IncrementalNB[Model: FittedModel](NaiveBayes[Model]):
+    """Its statistics are sums, so it can learn in batches and be merged."""
+
+    @abstractmethod
+    def _next_model(self, earlier: Model, batch: Batch) -> Model:
+        """One that has learned the batch too. It may be the earlier one, changed in place."""
+
+    @keeping_subnormals
+    def partial_fit(
+        self,
+        X: Data,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from one more batch. A call that raises changes nothing.
+
+        Several threads may call it on one model: they take turns, and no batch is lost.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`, except that every weight may be 0.
+        classes : array-like of shape (n_classes,), optional
+            Every label that will ever appear. The first call needs it, and a later call may
+            pass it only unchanged.
+
+        Returns
+        -------
+        self
+        """
+        with self._turn():
+            if earlier := self._fitted:
+                if classes is not None:
+                    labels.require_unchanged(earlier.classes, classes)
+                batch = self._later_batch(earlier, X, y, sample_weight)
+                self._fitted = self._next_model(earlier, batch)
+                return self
+            if classes is None:
+                raise ValueError("classes must be passed on the first call to partial_fit.")
+            declared = labels.encode(classes, None, "classes")[0]
+            names, X = self._read(X)
+            batch = self._batch(X, y, sample_weight, declared)[1]
+            self._fitted = self._first_model(batch, declared, names)
+        return self
+
+    def _later_batch(self, model: Model, X: Data, y: ArrayLike, weights: ArrayLike | None) -> Batch:
+        return self._batch(self._query(model, X), y, weights, model.classes)[1]

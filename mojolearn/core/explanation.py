@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from mojolearn.core.fitted_model import FittedModel
+from mojolearn.core.matrix_model import MatrixModel
 from mojolearn.core.read_only import read_only
 from mojolearn.distributions.family import WordDistribution
 from mojolearn.engine import ALL
@@ -92,22 +93,6 @@ class Explanation:
         return f'<table class="tex2jax_ignore mathjax_ignore">{caption}{"".join(lines)}</table>'
 
 
-def compared(
-    model: FittedModel, terms: FloatArray, winner: int, classes: ArrayLike | None
-) -> tuple[tuple[Hashable, Hashable], float, FloatArray]:
-    """Two classes, their baseline, and the difference of their terms (classes, features)."""
-    labels, prior = listed(model.classes), model.prior_scores()
-    if classes is None:
-        require_two_classes(model)
-        rivals = np.delete(np.arange(len(labels)), winner)
-        scores = prior + (terms - terms[winner]).sum(axis=1)
-        first, second = winner, int(rivals[scores[rivals].argmax()])
-    else:
-        first, second = pair_of(model, classes)
-    baseline = float(prior[first] - prior[second])
-    return (labels[first], labels[second]), baseline, terms[first] - terms[second]
-
-
 def require_two_classes(model: FittedModel) -> None:
     if len(model.classes) < 2:
         raise ValueError("An explanation compares two classes, and this model has one.")
@@ -158,11 +143,11 @@ def numbered_names(n_features: int) -> AnyArray:
 
 
 def top_features(
-    model: FittedModel, n: int, feature_names: ArrayLike | None
+    model: MatrixModel[WordDistribution], n: int, feature_names: ArrayLike | None
 ) -> dict[Hashable, list[tuple[str, float]]]:
     """For each class, the n features whose weight lies furthest above every other class's."""
     with model.held():
-        _, present, absent, _ = model.distribution_as(WordDistribution).formula()
+        _, present, absent, _ = model.distribution.formula()
         seen = model.statistics.class_count > 0
         weights = (present(ALL) - absent(ALL) if absent else present(ALL))[seen]
     classes, names = model.classes[seen], names_for(model, feature_names)

@@ -2,11 +2,12 @@
 
 import copy
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
-from mojolearn.core.estimator import NaiveBayes
+from mojolearn.core.estimator import IncrementalNB, NaiveBayes
 from mojolearn.core.fitted_model import FittedModel, Learned
 from mojolearn.core.priors import PRIOR_PARAMETERS
 from mojolearn.core.storage import constructor_arguments, fitted_model, fitted_with
@@ -17,7 +18,7 @@ from mojolearn.statistics.additive import KindsDifferError
 
 
 @keeping_subnormals
-def merge[Model: NaiveBayes](models: Iterable[Model]) -> Model:
+def merge[Model: NaiveBayes[Any]](models: Iterable[Model]) -> Model:
     """Return a new model, equal to one fitted on the data of all the given models.
 
     They may have seen different classes or categories, and they stay as they are.
@@ -56,8 +57,8 @@ def merge[Model: NaiveBayes](models: Iterable[Model]) -> Model:
     return fitted_with(merged, _sum_of(fitted))
 
 
-def require_additive(estimator: NaiveBayes) -> None:
-    if not hasattr(estimator, "partial_fit"):
+def require_additive(estimator: NaiveBayes[Any]) -> None:
+    if not isinstance(estimator, IncrementalNB):
         raise TypeError(
             f"{type(estimator).__name__} learns from all rows at once, so it cannot be fitted in "
             "parts and merged. MixedNB can."
@@ -70,7 +71,7 @@ def _sum_of(models: list[FittedModel]) -> Learned:
         _require_alike(first, model)
     classes, codes = labels.encode(np.concatenate([model.classes for model in models]), None)
     ends = np.cumsum([len(model.classes) for model in models])
-    total = first.statistics.empty(len(classes), first.n_features)
+    total = first.learned.statistics.empty(len(classes), first.n_features)
     total.make_room_for(*(model.statistics for model in models))  # once, not for each shard
     for model, positions in zip(models, np.split(codes.astype(np.int64), ends[:-1]), strict=True):
         if not labels.are_same(model.classes, classes[positions]):

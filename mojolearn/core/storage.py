@@ -1,6 +1,8 @@
 """An estimator holds one fitted model. How that is built, pickled, copied and cloned."""
 
 import copy
+import os
+import threading
 from abc import ABCMeta, abstractmethod
 from typing import Any, ClassVar, Self
 
@@ -10,10 +12,10 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.metadata_routing import AutoRequestMixin, MetadataRequest
 
-from mojolearn.core.fitted_model import FittedModel, Group, Learned
+from mojolearn.core.fitted_model import FittedModel, Learned
 from mojolearn.core.modes import checked_mode, numeric_mode
-from mojolearn.core.priors import Prior
 from mojolearn.core.read_only import read_only
+from mojolearn.inputs.labels import Labels
 from mojolearn.inputs.parameters import Parameters
 from mojolearn.statistics.additive import Plain, Statistics
 
@@ -22,32 +24,33 @@ FORMAT = 2  # format 1 is read too
 INHERITED = "inherited_epsilon"
 
 
-class Storable(AutoRequestMixin, BaseEstimator, metaclass=ABCMeta):
+class Storable[Model: FittedModel](AutoRequestMixin, BaseEstimator, metaclass=ABCMeta):
     """The stored state is scikit-learn's own, plus a format number, a mode and the fitted model."""
 
     _statistics: ClassVar[type[Statistics]]
-    _fitted: FittedModel | None = None
+    _fitted: Model | None = None
     _carried_mode: str | None = None  # the sender's, for an unfitted estimator in a worker
 
     @abstractmethod
-    def _checked_parameters(self, n_classes: int, n_features: int) -> Parameters: ...
+    def _checked_parameters(self, classes: Labels, n_features: int) -> Parameters: ...
 
     @abstractmethod
-    def _prior(self, chosen: Parameters) -> Prior: ...
-
-    @abstractmethod
-    def _groups(self, chosen: Parameters, statistics: Any) -> list[Group]:
-        """A distribution for each group of columns, on the class's own kind of statistics."""
-
-    def _build(self, learned: Learned, chosen: Parameters) -> FittedModel:
+    def _build(self, learned: Learned, chosen: Parameters) -> Model:
         """Every fitted model is built here."""
-        groups = self._groups(chosen, learned.statistics)
-        return FittedModel(learned, chosen, self._prior(chosen), groups)
+
+    def _turn(self) -> threading.RLock:
+        """Threads train one at a time, or each would build on a model without the other's batch.
+
+        A forked child gets a lock of its own, since nobody there would release its parent's.
+        """
+        locks: dict[int, threading.RLock] = self.__dict__.setdefault("_locks", {})
+        return locks.setdefault(os.getpid(), threading.RLock())
 
     def __getstate__(self) -> Plain:
         state = dict(super().__getstate__())
         model = state.pop("_fitted", None)
-        state.pop("_carried_mode", None)
+        for name in ("_carried_mode", "_locks"):
+            state.pop(name, None)
         requests = _plain_requests(state.pop("_metadata_request", None))
         return state | {
             "_format": FORMAT,
@@ -98,17 +101,17 @@ class Storable(AutoRequestMixin, BaseEstimator, metaclass=ABCMeta):
         return self._fitted is not None
 
 
-def fitted_model(estimator: Storable) -> FittedModel:
+def fitted_model[Model: FittedModel](estimator: Storable[Model]) -> Model:
     if estimator._fitted is None:
         raise NotFittedError(f"This {type(estimator).__name__} is not fitted yet: call fit first.")
     return estimator._fitted
 
 
-def fitted_with[Estimator: Storable](
+def fitted_with[Estimator: Storable[Any]](
     estimator: Estimator, learned: Learned, **inherited: float
 ) -> Estimator:
     """Fit the estimator, with its own parameters, on what was learned elsewhere."""
-    chosen = estimator._checked_parameters(len(learned.classes), learned.statistics.n_features)
+    chosen = estimator._checked_parameters(learned.classes, learned.statistics.n_features)
     model = estimator._build(learned, chosen | inherited)
     model.check()
     estimator._fitted = model
@@ -119,11 +122,11 @@ def constructor_arguments(model: FittedModel) -> Parameters:
     return {name: value for name, value in model.parameters.items() if name != INHERITED}
 
 
-def mode_of_next_fit(estimator: Storable) -> str:
+def mode_of_next_fit(estimator: Storable[Any]) -> str:
     return estimator._carried_mode or numeric_mode()
 
 
-def with_mode_fixed[Estimator: Storable](estimator: Estimator) -> Estimator:
+def with_mode_fixed[Estimator: Storable[Any]](estimator: Estimator) -> Estimator:
     """An unfitted clone that keeps the present mode, wherever and whenever it is fitted."""
     twin: Estimator = clone(estimator)
     twin._carried_mode = mode_of_next_fit(estimator)

@@ -32,7 +32,7 @@ __all__ = ["fit", "predict", "predict_proba"]
 FAN_IN = 4  # models merged at once, and so held in memory at once
 
 
-def fit[Model: NaiveBayes](
+def fit[Model: NaiveBayes[Any]](
     estimator: Model, X: Collection, y: Given, sample_weight: Given = None
 ) -> Model:
     """Return a new model fitted on Dask data, which need not fit in memory.
@@ -74,7 +74,7 @@ def fit[Model: NaiveBayes](
     return model
 
 
-def predict(model: NaiveBayes, X: Collection) -> Collection:
+def predict(model: NaiveBayes[Any], X: Collection) -> Collection:
     """Return the model's labels, lazily: a Dask array for an array X, a Series for a DataFrame.
 
     A Series has X's index, since Dask does not promise the order of a frame's rows.
@@ -82,7 +82,7 @@ def predict(model: NaiveBayes, X: Collection) -> Collection:
     return _map_rows(model, "predict", X)
 
 
-def predict_proba(model: NaiveBayes, X: Collection) -> Collection:
+def predict_proba(model: NaiveBayes[Any], X: Collection) -> Collection:
     """Return the model's probabilities, lazily: a Dask array, or a DataFrame with X's index."""
     return _map_rows(model, "predict_proba", X)
 
@@ -102,7 +102,7 @@ def _in_partition(number: int) -> Iterator[None]:
         ) from error
 
 
-def _fit_partition[Model: NaiveBayes](
+def _fit_partition[Model: NaiveBayes[Any]](
     template: Model, number: int, checks: list[Check], X: Data, y: Labels, weights: Data
 ) -> Model | None:
     if X.shape[0] == 0 and len(y) == 0:
@@ -115,12 +115,12 @@ def _fit_partition[Model: NaiveBayes](
     return model
 
 
-def _merge_fitted[Model: NaiveBayes](*models: Model | None) -> Model | None:
+def _merge_fitted[Model: NaiveBayes[Any]](*models: Model | None) -> Model | None:
     fitted = [model for model in models if model is not None]
     return merge(fitted) if fitted else None
 
 
-def _map_rows(model: NaiveBayes, method: str, X: Collection) -> Collection:
+def _map_rows(model: NaiveBayes[Any], method: str, X: Collection) -> Collection:
     _require_ours(model, "model")
     X, empty = _in_whole_rows(X), _no_rows(model, method)
     shared = dask.delayed(copy.copy(model), traverse=False)  # the model as it is now, for all tasks
@@ -138,23 +138,25 @@ def _map_rows(model: NaiveBayes, method: str, X: Collection) -> Collection:
     return da.concatenate(blocks)
 
 
-def _predict_block(X: Data, model: NaiveBayes, method: str, number: int) -> AnyArray:
+def _predict_block(X: Data, model: NaiveBayes[Any], method: str, number: int) -> AnyArray:
     with _in_partition(number):
         return getattr(model, method)(X) if X.shape[0] else _no_rows(model, method)
 
 
-def _predict_frame(X: Data, model: NaiveBayes, method: str, partition_info: Any = None) -> Data:
+def _predict_frame(
+    X: Data, model: NaiveBayes[Any], method: str, partition_info: Any = None
+) -> Data:
     result = _predict_block(X, model, method, partition_info["number"])
     return _indexed(result, X.index, model)
 
 
-def _no_rows(model: NaiveBayes, method: str) -> AnyArray:
+def _no_rows(model: NaiveBayes[Any], method: str) -> AnyArray:
     if method == "predict":
-        return fitted_model(model).classes[:0]
+        return np.array(model.classes_[:0])
     return np.empty((0, len(model.classes_)), float_type(model.numeric_mode_))
 
 
-def _indexed(result: AnyArray, index: pd.Index, model: NaiveBayes) -> Data:
+def _indexed(result: AnyArray, index: pd.Index, model: NaiveBayes[Any]) -> Data:
     if result.ndim == 1:
         return pd.Series(result, index)
     return pd.DataFrame(result, index, model.classes_)

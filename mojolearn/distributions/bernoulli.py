@@ -39,15 +39,14 @@ class Bernoulli(WordDistribution):
         )
 
     def check(self) -> None:
-        super().check()
         if not self._has_room_for(0):
             raise ValueError(
                 f"A class weighs over {WIDEST_WEIGHT_RATIO:g} times both alpha and the smallest "
                 "sample_weight. That is the limit: raise alpha, or round tiny weights to 0."
             )
 
-    def can_learn_in_place(self, batch: Batch) -> bool:
-        if not super().can_learn_in_place(batch):
+    def can_change_in_place(self, batch: Batch) -> bool:
+        if not super().can_change_in_place(batch):
             return False
         return self._has_room_for(
             len(batch.labels) if batch.weights is None else batch.weights.sum()

@@ -6,16 +6,17 @@ import numpy as np
 
 from mojolearn.engine import Batch, Columns, Encoding, Formula, Linear
 from mojolearn.inputs.arrays import BoolArray, FloatArray, IntArray
-from mojolearn.statistics.additive import Statistics
+from mojolearn.inputs.matrix import Matrix
+from mojolearn.statistics.additive import Additive
 from mojolearn.statistics.counts import Counts
 
 type Alpha = float | FloatArray  # one for all features, or one for each
 
 
 class Distribution(ABC):
-    """P(x | c) for some columns of X: parameters, and the statistics that they are applied to."""
+    """P(x | c): parameters, and the statistics that they are applied to."""
 
-    statistics: Statistics
+    statistics: Additive
 
     @abstractmethod
     def encoding(self) -> Encoding:
@@ -33,24 +34,18 @@ class Distribution(ABC):
     def formula(self, possible: BoolArray) -> Formula:
         """log P(x | c). It need hold only for the classes that are possible."""
 
-    def check(self) -> None:
-        """Refuse statistics that could not be scored rightly."""
-        if not self.statistics.is_finite():
-            raise ValueError("The statistics overflow float64: scale X or sample_weight down.")
-
-    def can_learn_in_place(self, batch: Batch) -> bool:
-        """Whether `learn_in_place` may take this batch, with no need to `check` afterwards."""
-        return False
-
-    def learn_in_place(self, batch: Batch) -> None:
-        """Add all of a small batch, or none of it."""
-        raise NotImplementedError
+    def check(self) -> None:  # noqa: B027
+        """Refuse finite statistics that could not be scored rightly."""
 
 
 class CountDistribution(Distribution):
     """A family whose statistics are counts, which can be taken back."""
 
     statistics: Counts
+
+    def can_change_in_place(self, batch: Batch) -> bool:
+        """Whether the batch is so small that copying the counts would cost more than it does."""
+        return False
 
     def forget(self, batch: Batch) -> None:
         """Take back rows whose values have been checked: all of them, or none."""
@@ -76,9 +71,16 @@ class WordDistribution(CountDistribution):
     def learn(self, batch: Batch) -> None:
         self.statistics.add(batch, self.encoding())
 
-    def can_learn_in_place(self, batch: Batch) -> bool:
+    def can_change_in_place(self, batch: Batch) -> bool:
         return self.statistics.can_add_in_place(batch)
 
-    def learn_in_place(self, batch: Batch) -> None:
+    def learn_in_place(self, batch: Batch) -> bool:
+        """Add all of a small batch, with no need to `check` afterwards. Return whether it was."""
         self._kept = self._kept or self.encoding()  # it remembers how to read the last batch
-        self.statistics.add_in_place(batch, self._kept)
+        return self._kept.apply(self._add_in_place, batch.X, batch, self._kept)
+
+    def _add_in_place(self, X: Matrix, batch: Batch, encoding: Encoding) -> bool:
+        batch = batch if X is batch.X else batch._replace(X=X)
+        if is_small := self.can_change_in_place(batch):
+            self.statistics.add_in_place(batch, encoding)
+        return is_small

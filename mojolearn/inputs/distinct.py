@@ -37,8 +37,8 @@ def in_pandas(column: Any) -> Distinct:
         codes, values = sys.modules["pandas"].factorize(column)
     except TypeError, NotImplementedError:  # lists, say, which are refused later
         return in_list(column.tolist())
-    is_time = values.dtype.kind in "Mm"  # which `tolist` may turn into integers
-    return Distinct(codes, [*(values if is_time else values.tolist()), None])
+    has_own_type = values.dtype.kind in "Mmf"  # `tolist` makes integers of times, and widens floats
+    return Distinct(codes, [*(values if has_own_type else values.tolist()), None])
 
 
 def in_polars(column: Any) -> Distinct:

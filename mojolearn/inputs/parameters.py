@@ -2,13 +2,17 @@
 
 import math
 import numbers
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from mojolearn.inputs.arrays import FloatArray, IntArray, refuse_masked
+from mojolearn.inputs import labels
+from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray, refuse_masked
 
 Parameters = dict[str, Any]
+type Priors = ArrayLike | Mapping[Any, float] | None
 BOOLS = bool, np.bool_
 
 
@@ -62,10 +66,10 @@ def alpha(value: object, n_features: int | None) -> float | FloatArray:
     return values.copy() if values.ndim else float(values)
 
 
-def priors(value: object, n_classes: int, name: str) -> FloatArray | None:
+def priors(value: object, classes: AnyArray, name: str) -> FloatArray | None:
     if value is None:
         return None
-    values = real_array(value, name).copy()
+    values, n_classes = real_array(_in_class_order(value, classes, name), name).copy(), len(classes)
     if values.shape != (n_classes,):
         raise ValueError(
             f"Number of priors must match number of classes: {name} has shape {values.shape}, "
@@ -76,6 +80,21 @@ def priors(value: object, n_classes: int, name: str) -> FloatArray | None:
             f"Priors must be non-negative, finite and not all zero; {name} is {values}."
         )
     return values
+
+
+def _in_class_order(value: Any, classes: AnyArray, name: str) -> object:
+    """A dict or a pandas Series goes by label. `value_counts` puts the commonest first."""
+    if not hasattr(value, "items"):
+        return value
+    keys, shares = list(value.keys()), [share for _, share in value.items()]
+    is_time = classes.dtype.kind in "Mm"  # pandas' own times are objects to NumPy
+    distinct, codes = labels.encode(np.array(keys, classes.dtype) if is_time else keys, None, name)
+    places = labels.positions(distinct, classes)[codes]
+    if sorted(places.tolist()) == list(range(len(classes))):
+        return [shares[i] for i in places.argsort()]
+    if not isinstance(value, Mapping) and keys == list(range(len(classes))):
+        return shares  # a Series that was given no labels
+    raise ValueError(f"{name} has the labels {keys!r:.200}, but the classes are {classes}.")
 
 
 def min_categories(value: object, n_features: int) -> int | IntArray | None:

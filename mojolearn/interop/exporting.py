@@ -7,12 +7,11 @@ import numpy as np
 from sklearn import naive_bayes
 from sklearn.base import BaseEstimator
 
-from mojolearn.core.fitted_model import FittedModel
+from mojolearn.core.matrix_model import MatrixModel
 from mojolearn.core.storage import constructor_arguments
 from mojolearn.distributions.bernoulli import Bernoulli
 from mojolearn.distributions.categorical import Categorical
 from mojolearn.distributions.complement import Complement
-from mojolearn.distributions.family import WordDistribution
 from mojolearn.distributions.gaussian import Gaussian
 from mojolearn.distributions.multinomial import Multinomial
 from mojolearn.engine import ALL
@@ -28,7 +27,7 @@ SKLEARN_ALPHA_FLOOR = 1e-10  # what it really uses for a smaller alpha, unless f
 SKLEARN_ROUNDING = 1e-4  # in a log probability; some of its models are fitted in float32
 
 
-def exported(model: FittedModel) -> BaseEstimator:
+def exported(model: MatrixModel[Any]) -> BaseEstimator:
     kind = COUNTERPARTS[type(model.distribution)]
     theirs = kind(**copy.deepcopy(constructor_arguments(model)))
     if np.min(getattr(theirs, "alpha", 1)) < SKLEARN_ALPHA_FLOOR:
@@ -41,7 +40,7 @@ def exported(model: FittedModel) -> BaseEstimator:
     return theirs
 
 
-def derived_tables(model: FittedModel) -> dict[str, Any]:
+def derived_tables(model: MatrixModel[Any]) -> dict[str, Any]:
     """The attributes that scikit-learn predicts from and that we derive, in float64."""
     distribution, class_count = model.distribution, model.statistics.class_count
     if isinstance(distribution, Gaussian):
@@ -49,11 +48,11 @@ def derived_tables(model: FittedModel) -> dict[str, Any]:
     if isinstance(distribution, Categorical):
         log_prob: object = distribution.statistics.by_feature(distribution.formula().weights(ALL))
     else:
-        log_prob = model.distribution_as(WordDistribution).formula().weights(ALL)
+        log_prob = model.distribution.formula().weights(ALL)
     return {"class_log_prior_": model.prior.logs(class_count), "feature_log_prob_": log_prob}
 
 
-def _statistics(model: FittedModel) -> dict[str, object]:
+def _statistics(model: MatrixModel[Any]) -> dict[str, object]:
     distribution, class_count = model.distribution, model.statistics.class_count
     found: dict[str, object] = {"classes_": model.classes, "class_count_": class_count}
     found["n_features_in_"] = model.n_features
@@ -68,12 +67,10 @@ def _statistics(model: FittedModel) -> dict[str, object]:
         return found | {"category_count_": counts, "n_categories_": sums.n_categories}
     if isinstance(distribution, Complement):
         found["feature_all_"] = distribution.feature_totals()
-    return found | {
-        "feature_count_": model.distribution_as(WordDistribution).statistics.feature_count
-    }
+    return found | {"feature_count_": model.distribution.statistics.feature_count}
 
 
-def _why_sklearn_cannot(model: FittedModel) -> str | None:
+def _why_sklearn_cannot(model: MatrixModel[Any]) -> str | None:
     distribution, class_count = model.distribution, model.statistics.class_count
     if isinstance(distribution, Bernoulli):
         if (distribution.binarize or 0) < 0:

@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +11,8 @@ from sklearn import naive_bayes
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from mojolearn.core.fitted_model import FittedModel, Learned
+from mojolearn.core.fitted_model import Learned
+from mojolearn.core.matrix_model import MatrixModel
 from mojolearn.core.modes import numeric_mode
 from mojolearn.core.storage import INHERITED, Storable, fitted_model, fitted_with
 from mojolearn.inputs import labels, parameters
@@ -28,7 +30,7 @@ from mojolearn.statistics.moments import Moments
 from mojolearn.statistics.presence import Presence
 
 
-def imported[Estimator: Storable](
+def imported[Estimator: Storable[Any]](
     theirs: BaseEstimator, kinds: Iterable[type[Estimator]]
 ) -> Estimator:
     """The one of these estimators that has the same name, fitted with the same statistics."""
@@ -51,7 +53,7 @@ def imported[Estimator: Storable](
     return ours
 
 
-def _require_same_tables(ours: FittedModel, theirs: BaseEstimator) -> None:
+def _require_same_tables(ours: MatrixModel[Any], theirs: BaseEstimator) -> None:
     for name, table in derived_tables(ours).items():
         their_table = np.hstack(getattr(theirs, name)).ravel()
         if not np.allclose(np.hstack(table).ravel(), their_table, rtol=0, atol=SKLEARN_ROUNDING):

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import onnx
 
-from mojolearn.core.fitted_model import FittedModel
+from mojolearn.core.matrix_model import MatrixModel
 from mojolearn.engine import ALL, FAR, Encoding, Linear, Quadratic, RowFormat
 from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
 from mojolearn.inputs.domains import BINARY
 from mojolearn.interop.onnx_graph import Graph, Value
 
 
-def onnx_model(model: FittedModel, dtype: np.dtype[Any], name: str) -> onnx.ModelProto:
+def onnx_model(model: MatrixModel[Any], dtype: np.dtype[Any], name: str) -> onnx.ModelProto:
     graph, labels = Graph(), _labels(model.classes)
     X = graph.cast(graph.input(dtype, ["rows", model.n_features], "X"), np.float64)
     X = graph.unless(_is_not_finite(graph, X), "X holds NaN or infinity", X)

@@ -22,17 +22,9 @@ class KindsDifferError(Exception):
 class Statistics(ABC):
     class_count: FloatArray
 
-    @classmethod
-    @abstractmethod
-    def empty(cls, n_classes: int, n_features: int) -> Self: ...
-
     @property
     @abstractmethod
     def n_features(self) -> int: ...
-
-    @abstractmethod
-    def absorb(self, other: Self, labels: IntArray) -> None:
-        """Add the other's class c to class labels[c]."""
 
     @abstractmethod
     def is_finite(self) -> bool: ...
@@ -45,7 +37,19 @@ class Statistics(ABC):
     def from_plain(cls, plain: Plain, n_classes: int, n_features: int) -> Self:
         """Statistics from outside, with every shape checked since kernels will trust them."""
 
-    def make_room_for(self, *others: Self) -> None:  # noqa: B027
+
+class Additive(Statistics):
+    """Statistics of several batches are the sum of each batch's own."""
+
+    @classmethod
+    @abstractmethod
+    def empty(cls, n_classes: int, n_features: int) -> Self: ...
+
+    @abstractmethod
+    def absorb(self, other: Self, labels: IntArray) -> None:
+        """Add the other's class c to class labels[c]."""
+
+    def make_room_for(self, *others: Self) -> None:
         """Grow to hold whatever the others hold."""
 
     def blank(self) -> Self:

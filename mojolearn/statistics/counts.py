@@ -22,8 +22,8 @@ from mojolearn.engine import (
 )
 from mojolearn.inputs.arrays import FloatArray, IntArray, is_readable_type
 from mojolearn.statistics.additive import (
+    Additive,
     Plain,
-    Statistics,
     have_finite_sums,
     stored_array,
     zero_table,
@@ -37,7 +37,7 @@ HARMLESS = 1e280  # adding this little to a finite float64 cannot overflow
 
 
 @dataclass
-class Counts(Statistics):
+class Counts(Additive):
     feature_count: FloatArray
     history: History = field(default_factory=History, kw_only=True)
     # Summaries, made when first asked for. A small batch updates them; all else drops them.

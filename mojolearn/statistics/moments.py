@@ -8,8 +8,8 @@ import numpy as np
 from mojolearn.engine import Batch, Encoding, Sums, add_moments, pool_moments
 from mojolearn.inputs.arrays import FloatArray, IntArray
 from mojolearn.statistics.additive import (
+    Additive,
     Plain,
-    Statistics,
     have_finite_sums,
     stored_array,
     zero_table,
@@ -17,7 +17,7 @@ from mojolearn.statistics.additive import (
 
 
 @dataclass
-class Moments(Statistics):
+class Moments(Additive):
     mean: FloatArray
     mean_residue: FloatArray  # the true mean less `mean`
     variance: FloatArray

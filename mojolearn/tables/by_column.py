@@ -10,36 +10,29 @@ from mojolearn.inputs.arrays import AnyArray, FloatArray
 from mojolearn.kernels import threads
 from mojolearn.kernels.train.accumulating import Sums
 from mojolearn.kernels.train.averaging import column_moments
+from mojolearn.tables.reading.table import Table
 
 CHUNK_CELLS = 1 << 19
-FEWEST_CHUNK_ROWS = 1 << 12  # a library takes as long to hand over a column as we to read these
+FEWEST_SHARED_ROWS = 1 << 12  # with fewer, Python's share of the work keeps other threads waiting
 
 
-def _shared_out[Outcome](
-    work: Callable[[int], Outcome], n_parts: int, rows_in_each: int
-) -> list[Outcome]:
+def shared_out[Outcome](work: Callable[[int], Outcome], n_parts: int, n_rows: int) -> list[Outcome]:
     """[work(0), work(1), ...]. At most a quarter are under way at once, to keep memory small."""
-    n_threads = min(threads.num_threads(), n_parts // 4) if rows_in_each > FEWEST_CHUNK_ROWS else 1
+    n_threads = min(threads.num_threads(), n_parts // 4) if n_rows > FEWEST_SHARED_ROWS else 1
     done: dict[int, Outcome] = {}
     threads.run(lambda i: done.update({i: work(i)}), [[i] for i in range(n_parts)], n_threads or 1)
     return [done[i] for i in range(n_parts)]
 
 
-def for_each_column[Outcome](
-    work: Callable[[int], Outcome], shape: tuple[int, int]
-) -> list[Outcome]:
-    return _shared_out(work, shape[1], shape[0])
-
-
-def in_chunks(work: Callable[[slice], AnyArray], n_rows: int, width: int) -> AnyArray:
+def in_chunks(work: Callable[[slice], AnyArray], table: Table, width: int) -> AnyArray:
     """Join the results for ranges of rows, where a row needs `width` values of working memory."""
-    step = max(CHUNK_CELLS // width, FEWEST_CHUNK_ROWS)
+    n_rows, step = table.shape[0], max(CHUNK_CELLS // width, table.fewest_rows)
     if n_rows <= step:
         return work(slice(0, n_rows))
-    first = work(slice(0, 1))  # it shows the result's type, and builds the tables before threads do
+    first = work(slice(0, 1))  # it shows the result's type, and packs the weights before threads do
     out = np.empty((n_rows, *first.shape[1:]), first.dtype)
     chunks = [slice(*rows) for rows in threads.split(0, n_rows, -(-n_rows // step))]
-    _shared_out(lambda i: np.copyto(out[chunks[i]], work(chunks[i])), len(chunks), step)
+    shared_out(lambda i: np.copyto(out[chunks[i]], work(chunks[i])), len(chunks), step)
     return out
 
 

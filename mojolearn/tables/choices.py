@@ -4,6 +4,8 @@ import numbers
 from collections.abc import Mapping
 
 from mojolearn.inputs.arrays import AnyArray
+from mojolearn.tables.reading.cells import Cell, Kind, kind_of, parsed
+from mojolearn.tables.reading.kinds import kind_of_column
 from mojolearn.tables.reading.table import Table
 
 type Choices = str | dict[str | int, str] | None
@@ -47,9 +49,26 @@ def by_position(choices: Choices, names: AnyArray | None, n_columns: int) -> lis
 def require_clear_positions(choices: Choices, table: Table) -> None:
     """A frame read without a header has numbers for names, and a dropped column shifts them."""
     if isinstance(choices, dict):
-        for j, label in enumerate(table.labels()):
+        for j, label in enumerate(table.labels or ()):
             if isinstance(label, int) and label != j and label in choices:
                 raise ValueError(
                     f"In distributions, {label} could be a position or the name of the column at "
                     f"position {j}. Give the columns strings for names."
                 )
+
+
+def kind_for(table: Table, j: int, choice: str | None) -> Kind | None:
+    """What a column must hold to follow the user's choice, which settles any doubt."""
+    if choice is None:
+        return kind_of_column(table, j)
+    if choice == "categorical":
+        return Kind.WORDS
+    found = table.declared(j) or _first_kind(table, j)
+    return Kind.NUMBERS if found is Kind.WORDS or choice == "poisson" else found
+
+
+def _first_kind(table: Table, j: int) -> Kind | None:
+    def spelt_kind(cell: Cell) -> Kind | None:
+        return kind_of(parsed(cell) if isinstance(cell, str) else cell)
+
+    return next((kind for _, kind in table.whole_column(j, spelt_kind) if kind), None)

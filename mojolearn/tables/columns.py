@@ -1,5 +1,7 @@
-"""What every model of a table remembers of each column: its kind, and its categories."""
+"""What every model of a table remembers of each column: its header, kind and categories."""
 
+from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -9,39 +11,53 @@ from numpy.typing import ArrayLike
 from mojolearn.inputs.arrays import FloatArray
 from mojolearn.statistics.additive import Plain, Statistics, require_match, stored_array
 from mojolearn.tables.reading.cells import Kind
+from mojolearn.tables.reading.matching import Headers
 from mojolearn.tables.reading.vocabulary import Vocabulary
 
-NO_CATEGORIES = Vocabulary()
+COMMON = 5  # rows. If each category had so many, a column of nothing but new ones is odd.
 
 
 @dataclass
-class ColumnarStatistics(Statistics):
+class Columns(Statistics):
+    headers: Headers | None  # a frame's labels as text, since `feature_names` are strings only
     kinds: list[Kind | None]  # None until the column has had a value
-    vocabularies: list[Vocabulary]  # empty unless the column holds words
 
     @property
     def n_features(self) -> int:
         return len(self.kinds)
 
+    @abstractmethod
+    def vocabulary(self, j: int) -> Vocabulary: ...
+
+    @abstractmethod
+    def has_only_common_categories(self, j: int) -> bool: ...
+
     def to_plain(self) -> Plain:
+        vocabularies = [self.vocabulary(j) for j in range(self.n_features)]
         return {
             "class_count": self.class_count,
+            "headers": self.headers,
             "kinds": tuple(kind and kind.value for kind in self.kinds),
-            "categories": tuple(vocabulary.categories for vocabulary in self.vocabularies),
+            "categories": tuple(vocabulary.categories for vocabulary in vocabularies),
+            "are_literal": tuple(vocabulary.is_literal for vocabulary in vocabularies),
         }
 
 
 def stored_columns(
     plain: Plain, n_classes: int, n_features: int
-) -> tuple[FloatArray, list[Kind | None], list[Vocabulary]]:
-    """The fields of `ColumnarStatistics`, from their stored form."""
-    require_match(len(plain["kinds"]) == len(plain["categories"]) == n_features)
-    kinds = [kind and Kind(kind) for kind in plain["kinds"]]
-    vocabularies = [Vocabulary(categories) for categories in plain["categories"]]
-    return stored_array(plain["class_count"], n_classes), kinds, vocabularies
+) -> tuple[FloatArray, Headers | None, list[Kind | None], list[Vocabulary]]:
+    """The fields of `Columns` and the vocabularies. Format 1 took all words literally."""
+    kinds, headers = [kind and Kind(kind) for kind in plain["kinds"]], plain.get("headers")
+    are_literal = plain.get("are_literal", [kind is Kind.WORDS for kind in kinds])
+    parts = kinds, plain["categories"], are_literal, headers or kinds
+    require_match(all(len(part) == n_features for part in parts))
+    vocabularies = list(map(Vocabulary, plain["categories"], are_literal, strict=True))
+    return stored_array(plain["class_count"], n_classes), headers, kinds, vocabularies
 
 
-def stored_tables(side_by_side: ArrayLike, n_classes: int, widths: list[int]) -> list[FloatArray]:
-    """One (classes, width) table for each column."""
+def stored_tables(
+    side_by_side: ArrayLike, n_classes: int, widths: Sequence[int]
+) -> list[FloatArray]:
+    """One (classes, width) array for each column."""
     whole = stored_array(side_by_side, n_classes, sum(widths))
     return [whole[:, first:last] for first, last in pairwise(np.cumsum([0, *widths]).tolist())]

@@ -1,8 +1,9 @@
 """What the two estimators for tables have in common."""
 
+import contextlib
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,16 +11,31 @@ from sklearn.utils import Tags, estimator_html_repr
 
 from mojolearn.core.attributes import fitted_attribute
 from mojolearn.core.estimator import NaiveBayes
-from mojolearn.core.fitted_model import FittedModel, Group, Learned
+from mojolearn.core.fitted_model import Learned
 from mojolearn.core.storage import fitted_model
-from mojolearn.engine import keeping_subnormals
+from mojolearn.engine import Batch, keeping_subnormals
+from mojolearn.inputs import parameters
 from mojolearn.inputs.arrays import AnyArray, FloatArray
+from mojolearn.inputs.labels import Labels
 from mojolearn.inputs.matrix import Data
 from mojolearn.inputs.parameters import Parameters
-from mojolearn.tables.explanation import RowExplanation, as_table_row, explain_row
-from mojolearn.tables.family import ColumnFamily
+from mojolearn.tables.choices import checked_choices
+from mojolearn.tables.columns import Columns
+from mojolearn.tables.explanation import (
+    RowExplanation,
+    TableContributions,
+    as_one_row,
+    contributions_of,
+)
 from mojolearn.tables.model import TableModel
 from mojolearn.tables.reading.frames import as_table
+from mojolearn.tables.reading.matching import (
+    by_name,
+    has_blank,
+    headers_of,
+    require_clear_labels,
+    without_empty_rows,
+)
 from mojolearn.tables.reading.table import Table
 from mojolearn.tables.views import columns_as_html, plot_columns
 
@@ -27,33 +43,69 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class TableNB(NaiveBayes):
+class TableNB[Learnt: Columns](NaiveBayes[TableModel[Learnt]]):
     """X is a table of words, numbers and times, and each column has a distribution of its own."""
 
+    def _read(self, X: Data, is_bulk: bool = False) -> tuple[AnyArray | None, Table]:
+        table = as_table(X)
+        has_names = table.labels and all(isinstance(label, str) for label in table.labels)
+        return np.array(headers_of(table), object) if has_names else None, table
+
+    def _query(self, model: TableModel[Learnt], X: Data, is_bulk: bool = False) -> Table:
+        table = as_table(X)
+        if (named := by_name(table, model.headers)) is None:
+            self._check_names(model, X)
+        self._check_width(model, (named or table).shape[1])
+        return named or table
+
+    def _batch(
+        self, X: Table, y: ArrayLike, weights: ArrayLike | None, classes: Labels | None
+    ) -> tuple[Labels, Batch]:
+        with contextlib.suppress(ValueError):  # empty rows are rare, so look for them only then
+            found, batch = super()._batch(X, y, weights, classes)
+            if not has_blank(found):
+                return found, batch
+        return super()._batch(X, *without_empty_rows(X, y, weights), classes)
+
+    def _check_labels(self, present: Labels, classes: Labels) -> None:
+        super()._check_labels(present, classes)
+        for label in set(present.tolist()) - set(classes.tolist()):
+            require_clear_labels([*classes.tolist(), label])
+
     @abstractmethod
-    def _families(
-        self, chosen: Parameters, statistics: Any, names: AnyArray | None
-    ) -> list[ColumnFamily]:
-        """Together they hold each column once."""
+    def _choices(self) -> list[str]:
+        """The names that `distributions` may give."""
 
-    def _groups(
-        self, chosen: Parameters, statistics: Any, names: AnyArray | None = None
-    ) -> list[Group]:
-        with np.errstate(over="ignore", invalid="ignore"):  # `check` reports it
-            return [Group(f.columns, f) for f in self._families(chosen, statistics, names)]
+    def _checked_parameters(self, classes: Labels, n_features: int) -> Parameters:
+        require_clear_labels(classes.tolist())
+        return {
+            "distributions": checked_choices(self.distributions, self._choices()),
+            "class_prior": parameters.priors(self.class_prior, classes, "class_prior"),
+        }
 
-    def _build(self, learned: Learned, chosen: Parameters) -> TableModel:
-        groups = self._groups(chosen, learned.statistics, learned.feature_names)
-        return TableModel(learned, chosen, self._prior(chosen), groups)
-
-    def _adopt(self, learned: Learned, chosen: Parameters) -> Self:
+    def _checked_model(self, learned: Learned, chosen: Parameters) -> TableModel[Learnt]:
         model = self._build(learned, chosen)
         model.check()
-        self._fitted = model
-        return self
+        return model
 
-    def _as_input(self, X: Data) -> Table:
-        return as_table(X)
+    @keeping_subnormals
+    def contributions(
+        self, X: Data, classes: ArrayLike | None = None, feature_names: ArrayLike | None = None
+    ) -> TableContributions:
+        """Do what `explain` does for every row of X.
+
+        Parameters
+        ----------
+        X : table of shape (n_samples, n_features)
+        classes, feature_names
+            As for `explain`. By default each row has its own pair of classes.
+
+        Returns
+        -------
+        Contributions
+        """
+        model = fitted_model(self)
+        return contributions_of(model, self._query(model, X), classes, feature_names)
 
     @keeping_subnormals
     def explain(
@@ -75,9 +127,10 @@ class TableNB(NaiveBayes):
         Explanation
             Its `values` are the row's own, and `left_out` says which cells did not count and why.
         """
-        model = table_model(fitted_model(self))
-        table = as_table_row(row, model) or self._query(model, row)
-        return explain_row(model, table, classes, feature_names)
+        found = self.contributions(as_one_row(row, fitted_model(self)), classes, feature_names)
+        if len(found) != 1:
+            raise ValueError(f"explain takes one row; got {len(found)}.")
+        return found[0]
 
     def plot(self, columns: Sequence[str | int] | None = None) -> Figure:
         """Draw each column's distribution in each class. It needs the extra ``plot``.
@@ -91,7 +144,7 @@ class TableNB(NaiveBayes):
         -------
         matplotlib.figure.Figure
         """
-        return plot_columns(table_model(fitted_model(self)), columns)
+        return plot_columns(fitted_model(self), columns)
 
     def _more_about_columns(self) -> Mapping[str, Sequence[str]]:
         return {}
@@ -100,7 +153,7 @@ class TableNB(NaiveBayes):
         """A notebook shows a fitted model's columns, and otherwise scikit-learn's diagram."""
         if self._fitted is None:
             return str(estimator_html_repr(self))
-        return columns_as_html(table_model(self._fitted), repr(self), self._more_about_columns())
+        return columns_as_html(self._fitted, repr(self), self._more_about_columns())
 
     def _repr_mimebundle_(self, **options: object) -> dict[str, str]:
         bundle: dict[str, str] = super()._repr_mimebundle_(**options)
@@ -112,23 +165,20 @@ class TableNB(NaiveBayes):
         return tags
 
     @fitted_attribute
-    def class_log_prior_(self, model: FittedModel) -> FloatArray:
+    def class_log_prior_(self, model: TableModel[Learnt]) -> FloatArray:
         """log P(c): float64 of shape (n_classes,)."""
         return model.prior.logs(model.statistics.class_count)
 
     @fitted_attribute
-    def distributions_(self, model: FittedModel) -> list[str | None]:
+    def distributions_(self, model: TableModel[Learnt]) -> list[str | None]:
         """The name of each column's distribution, or None if the column has had no value."""
-        kinds, columns = table_model(model).statistics.kinds, table_model(model).columns()
+        kinds, columns = model.statistics.kinds, model.columns()
         return [kind and family.name for kind, (family, _) in zip(kinds, columns, strict=True)]
 
     @fitted_attribute
-    def categories_(self, model: FittedModel) -> list[AnyArray]:
+    def categories_(self, model: TableModel[Learnt]) -> list[AnyArray]:
         """For each column, its sorted categories. A numeric column has none."""
-        vocabularies = table_model(model).statistics.vocabularies
-        return [np.array(vocabulary.categories, object) for vocabulary in vocabularies]
-
-
-def table_model(model: FittedModel) -> TableModel:
-    assert isinstance(model, TableModel)
-    return model
+        return [
+            np.array(model.statistics.vocabulary(j).categories if kind else (), object)
+            for j, kind in enumerate(model.statistics.kinds)
+        ]

@@ -1,21 +1,22 @@
-"""Explain one row of a table in the user's own words, and say which cells did not count."""
+"""Explain a table's rows in the user's own words, and say which cells did not count."""
 
 import math
 import sys
-from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from mojolearn.core.explanation import Explanation, compared, names_for
-from mojolearn.engine import Result
+from mojolearn.core.contributions import Contributions, compared, require_room
+from mojolearn.core.explanation import Explanation, names_for
+from mojolearn.inputs.arrays import BoolArray
 from mojolearn.inputs.matrix import Data
 from mojolearn.tables.model import TableModel
-from mojolearn.tables.reading.cells import Cell, kind_of
+from mojolearn.tables.reading.cells import Cell, is_mark, kind_of
 from mojolearn.tables.reading.frames import ArrayTable
-from mojolearn.tables.reading.table import Table
+from mojolearn.tables.reading.table import EVERY_ROW, Table
 
 MOST_LISTED = 10
 
@@ -49,46 +50,65 @@ class RowExplanation(Explanation):
         return title, rows
 
 
-def as_table_row(row: Data, model: TableModel) -> Table | None:
-    """A dict, Series or list of cells as a table. None for anything else, such as a frame."""
-    names = model.feature_names
-    if (pandas := sys.modules.get("pandas")) and isinstance(row, pandas.Series):
-        row = row.tolist() if names is None else dict(row.items())
-    if isinstance(row, Mapping):
-        if names is None or set(row) != set(names):
-            known = "no column names" if names is None else f"columns {names.tolist()!r:.300}"
-            raise ValueError(f"The row has {list(row)!r:.300}, but the model has {known}.")
-        row = [row[name] for name in names]
-    elif sparse.issparse(row) and row.shape[0] in (1, math.prod(row.shape)):
-        row = row.toarray().ravel()
-    elif hasattr(row, "columns") or np.ndim(row) != 1:
-        return None
-    if len(row) != model.n_features:
-        raise ValueError(f"The row has {len(row)} cells, and the model {model.n_features} columns.")
-    return ArrayTable(np.fromiter(row, object)[None], None if names is None else names.tolist)
+@dataclass(frozen=True, repr=False, eq=False)
+class TableContributions(Contributions):
+    """`Contributions` of a table's rows.
 
+    Attributes
+    ----------
+    counted : bool array of the shape of `terms`
+        Whether each cell counted.
+    used : bool array of shape (n_features,)
+        Whether training found something to learn in each column.
+    """
 
-def explain_row(
-    model: TableModel, table: Table, classes: ArrayLike | None, feature_names: ArrayLike | None
-) -> RowExplanation:
-    if table.shape[0] != 1:
-        raise ValueError(f"explain takes one row; got {table.shape[0]}.")
-    winner = int(model.predict(table, Result.WINNERS)[0])
-    terms, counts = np.empty((len(model.classes), model.n_features)), np.empty(model.n_features)
-    for family in model.families:
-        row = family.block(table, slice(0, 1))[0]
-        terms[:, family.columns], counts[family.columns] = family.terms(row)
-    values = np.fromiter((table.cell(j, 0) for j in range(model.n_features)), object)
-    names = names_for(model, feature_names)
-    left_out = {
-        str(names[j]): _reason(values[j], family.is_used(i))
-        for j, (family, i) in enumerate(model.columns())
-        if not counts[j]
-    }
-    return RowExplanation(*compared(model, terms, winner, classes), names, values, left_out)
+    counted: BoolArray
+    used: BoolArray
+
+    def __getitem__(self, row: int) -> RowExplanation:
+        plain = super().__getitem__(row)
+        left_out = {
+            str(self.feature_names[j]): _reason(plain.values[j], bool(self.used[j]))
+            for j in np.flatnonzero(~self.counted[row])
+        }
+        return RowExplanation(**vars(plain), left_out=left_out)
 
 
 def _reason(cell: Cell, is_used: bool) -> str:
-    if kind_of(cell) is None:
+    if is_mark(cell) if isinstance(cell, str) else kind_of(cell) is None:
         return "missing"
     return "unknown category" if is_used else "unused column"
+
+
+def contributions_of(
+    model: TableModel[Any], table: Table, classes: ArrayLike | None, names: ArrayLike | None
+) -> TableContributions:
+    require_room(table.shape)
+    pairs, baselines = compared(model, table, classes)
+    terms, counted = np.empty(table.shape), np.empty(table.shape, bool)
+    for family in model.families:
+        block = family.block(table, EVERY_ROW)
+        terms[:, family.columns], counted[:, family.columns] = family.terms(block, pairs)
+    return TableContributions(
+        classes=model.classes[pairs],
+        baselines=baselines,
+        terms=terms,
+        feature_names=names_for(model, names),
+        values=np.column_stack([table.cells(j) for j in range(model.n_features)]),
+        counted=counted,
+        used=np.array([family.is_used(i) for family, i in model.columns()]),
+    )
+
+
+def as_one_row(row: Data, model: TableModel[Any]) -> Data:
+    """A Series, or a list of cells, as a table. A frame or a dict is one already."""
+    if (pandas := sys.modules.get("pandas")) and isinstance(row, pandas.Series):
+        is_named = model.headers is not None and not isinstance(row.index, pandas.RangeIndex)
+        row = dict(row.items()) if is_named else row.tolist()
+    if sparse.issparse(row) and row.shape[0] in (1, math.prod(row.shape)):
+        row = row.toarray().ravel()
+    if hasattr(row, "columns") or np.ndim(row) != 1 or isinstance(next(iter(row), None), dict):
+        return row
+    if len(row) != model.n_features:
+        raise ValueError(f"The row has {len(row)} cells, and the model {model.n_features} columns.")
+    return ArrayTable(np.fromiter(row, object)[None], model.headers)

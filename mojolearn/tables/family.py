@@ -1,19 +1,19 @@
-"""What the families for a table's columns provide. Each leaves a missing cell out."""
+"""A family scores some of a table's columns, and leaves a missing cell out."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property, partial
-from typing import ClassVar, NamedTuple, NoReturn
+from functools import partial
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from mojolearn.distributions.family import Distribution
-from mojolearn.engine import Batch, Encoding, Linear, RowFormat, cells
+from mojolearn.engine import Encoding, Formula, Linear, RowFormat, cells
 from mojolearn.inputs.arrays import AnyArray, BoolArray, FloatArray, IntArray
 from mojolearn.inputs.domains import codes_for
-from mojolearn.tables.columns import ColumnarStatistics
+from mojolearn.tables.columns import Columns
 from mojolearn.tables.reading.cells import Kind, number_as_text
 from mojolearn.tables.reading.table import Table
+from mojolearn.tables.reading.vocabulary import NO_CATEGORIES
 
 
 class Profile(NamedTuple):
@@ -24,24 +24,30 @@ class Profile(NamedTuple):
     measure: str  # what a height is
 
 
-def whole_table(weights: FloatArray) -> Linear:
+def linear(weights: FloatArray) -> Linear:
     return Linear(weights.shape, partial(cells, weights))
 
 
-class ColumnFamily(Distribution):
+class Family(ABC):
     """P(x_j | c) for some columns of a table. Index i counts among those columns."""
 
     name: ClassVar[str]
-    statistics: ColumnarStatistics
-    columns: IntArray
+
+    def __init__(self, statistics: Columns, columns: IntArray) -> None:
+        self.columns, self.n_classes = columns, len(statistics.class_count)
+        self.kinds = [statistics.kinds[j] or Kind.WORDS for j in columns.tolist()]
 
     @abstractmethod
     def block(self, table: Table, rows: slice) -> AnyArray:
         """The checked matrix that the formula applies to."""
 
     @abstractmethod
-    def terms(self, row: AnyArray) -> tuple[FloatArray, BoolArray]:
-        """For one row of a block: what each column adds to each score, and whether it counts."""
+    def formula(self) -> tuple[Encoding, Formula]:
+        """How the engine is to read a block, and to score it."""
+
+    @abstractmethod
+    def terms(self, block: AnyArray, compared: IntArray) -> tuple[FloatArray, BoolArray]:
+        """What each cell adds to the log-odds of its row's two classes, and whether it counts."""
 
     @abstractmethod
     def is_used(self, i: int) -> bool:
@@ -60,38 +66,59 @@ class ColumnFamily(Distribution):
         low, high = (number_as_text(end, self.kinds[i]) for end in (values.min(), values.max()))
         return low if low == high else f"{low} to {high}"
 
-    @cached_property
-    def kinds(self) -> list[Kind]:
-        return [self.statistics.kinds[j] or Kind.WORDS for j in self.columns]
 
-    def learn(self, batch: Batch) -> NoReturn:
-        raise TypeError("A table's statistics learn all columns at once: that settles the groups.")
+class Lookup(Family):
+    """Each cell picks one term from its column's. A code past the last picks none."""
 
+    def __init__(self, statistics: Columns, columns: IntArray, terms: Sequence[FloatArray]) -> None:
+        """`terms` holds a (classes, codes) array for each of these columns."""
+        super().__init__(statistics, columns)
+        self._offsets = np.cumsum([0, *(each.shape[1] for each in terms)], dtype=np.int64)
+        # A last column of zeros stands for a cell that is left out.
+        self._terms = np.hstack([*terms, np.zeros((self.n_classes, 1))])
 
-class LookupFamily(ColumnFamily):
-    """Each cell picks one term from its column's table. A code past the last picks none."""
+    def formula(self) -> tuple[Encoding, Formula]:
+        encoding = Encoding(codes_for("the model"), RowFormat.CODES, offsets=self._offsets)
+        return encoding, linear(self._terms)
 
-    tables: Sequence[FloatArray]  # (classes, codes) each
-
-    @cached_property
-    def _offsets(self) -> IntArray:
-        return np.cumsum([0, *(table.shape[1] for table in self.tables)], dtype=np.int64)
-
-    @cached_property
-    def _side_by_side(self) -> FloatArray:
-        """A last column of zeros stands for a cell that is left out."""
-        return np.hstack([*self.tables, np.zeros((len(self.statistics.class_count), 1))])
-
-    def encoding(self) -> Encoding:
-        return Encoding(codes_for("the model"), RowFormat.CODES, offsets=self._offsets)
-
-    def formula(self, possible: BoolArray) -> Linear:
-        return whole_table(self._side_by_side)
-
-    def terms(self, row: AnyArray) -> tuple[FloatArray, BoolArray]:
-        places = self._offsets[:-1] + row
+    def terms(self, block: AnyArray, compared: IntArray) -> tuple[FloatArray, BoolArray]:
+        places = self._offsets[:-1] + block
         counts = places < self._offsets[1:]
-        return self._side_by_side[:, np.where(counts, places, -1)], counts
+        places[~counts] = -1
+        return self._terms[compared[:, :1], places] - self._terms[compared[:, 1:], places], counts
 
     def is_used(self, i: int) -> bool:
-        return self.tables[i].size > 0
+        return bool(self._offsets[i + 1] > self._offsets[i])
+
+
+class Categories(Lookup):
+    """Categories known by value."""
+
+    name = "categorical"
+
+    def __init__(
+        self,
+        statistics: Columns,
+        columns: IntArray,
+        log_p: Sequence[FloatArray],
+        terms: Sequence[FloatArray],
+    ) -> None:
+        """The terms are `log_p`, unless the model weighs its columns."""
+        super().__init__(statistics, columns, terms)
+        self.log_p = log_p
+        self.vocabularies = [
+            statistics.vocabulary(j) if self.is_used(i) else NO_CATEGORIES
+            for i, j in enumerate(columns.tolist())
+        ]
+
+    def block(self, table: Table, rows: slice) -> AnyArray:
+        return table.code_block(self.columns, rows, self.vocabularies)
+
+    def summary(self, i: int) -> str:
+        categories = self.vocabularies[i].categories
+        first = ", ".join(f"{category!s:.24}" for category in categories[:6])
+        return first + f" and {len(categories) - 6:,} more" * (len(categories) > 6)
+
+    def profile(self, i: int) -> Profile:
+        categories = np.array(self.vocabularies[i].categories, object)
+        return Profile(categories, np.exp(self.log_p[i]), "probability")

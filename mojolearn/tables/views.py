@@ -3,7 +3,7 @@
 import html
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 MOST_ROWS, MOST_PANELS, MOST_BARS = 200, 24, 12
 
 
-def columns_as_html(model: TableModel, title: str, more: Mapping[str, Sequence[str]]) -> str:
+def columns_as_html(model: TableModel[Any], title: str, more: Mapping[str, Sequence[str]]) -> str:
     """`more` adds a heading and one text for each column."""
     names = names_for(model, None)
     rows = [_row("th", ["column", "distribution", "learned", *more])]
@@ -40,7 +40,7 @@ def _row(tag: str, texts: list[str]) -> str:
     return f"<tr>{''.join(cells)}</tr>"
 
 
-def plot_columns(model: TableModel, wanted: Sequence[str | int] | None) -> Figure:
+def plot_columns(model: TableModel[Any], wanted: Sequence[str | int] | None) -> Figure:
     try:
         import matplotlib.pyplot as plt
     except ImportError as error:
@@ -101,7 +101,7 @@ def _draw(axes: Axes, profile: Profile, kind: Kind) -> None:
         if len(shown) < len(places):
             axes.set_xlabel(f"the {len(shown)} likeliest of {len(places):,}")
         return
-    if kind is Kind.DATES:
+    if kind.is_date:
         places = (places * 1e3).astype("datetime64[ms]")
         axes.tick_params("x", labelrotation=40)
     axes.plot(places, heights.T)

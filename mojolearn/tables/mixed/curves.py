@@ -6,15 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from mojolearn.engine import Encoding, QuadraticWithGaps, RowFormat, log
-from mojolearn.inputs.arrays import AnyArray, BoolArray, FloatArray
+from mojolearn.core.contributions import curve_terms
+from mojolearn.engine import Encoding, Formula, QuadraticWithGaps, RowFormat, log
+from mojolearn.inputs.arrays import AnyArray, BoolArray, FloatArray, IntArray
 from mojolearn.inputs.domains import ANYTHING
 from mojolearn.tables.family import Profile
 from mojolearn.tables.mixed.numeric import NumericFamily
 from mojolearn.tables.reading.table import LARGEST, Table
 
 
-class Normal(NumericFamily):
+class BellCurves(NumericFamily):
     name = "gaussian"
 
     def mean(self) -> FloatArray:
@@ -41,11 +42,8 @@ class Normal(NumericFamily):
         height = -0.5 * (log(2 * math.pi) + log(variance))
         return QuadraticWithGaps(self.mean(), scale * self._varies, height * self._varies)
 
-    def formula(self, possible: BoolArray) -> QuadraticWithGaps:
-        return self._curves
-
-    def encoding(self) -> Encoding:
-        return Encoding(ANYTHING, RowFormat.WHOLE)
+    def formula(self) -> tuple[Encoding, Formula]:
+        return Encoding(ANYTHING, RowFormat.WHOLE), self._curves
 
     @cached_property
     def _range(self) -> tuple[FloatArray, FloatArray]:
@@ -56,16 +54,16 @@ class Normal(NumericFamily):
     def block(self, table: Table, rows: slice) -> AnyArray:
         if self._too_narrow:
             raise ValueError(
-                f"Column {table.labels()[self._too_narrow[0]]!r} varies too little for float64 "
+                f"Column {table.label(self._too_narrow[0])!r} varies too little for float64 "
                 "within a class. Scale it up, or raise alpha."
             )
         block = table.block(self.columns, rows, self.kinds)
         table.require_within(block, self.columns, rows, *self._range)
         return block
 
-    def terms(self, row: AnyArray) -> tuple[FloatArray, BoolArray]:
-        (mean, scale, height), counts = self._curves, self._varies & ~np.isnan(row)
-        return np.where(counts, height - ((row - mean) * scale) ** 2, 0), counts
+    def terms(self, block: AnyArray, compared: IntArray) -> tuple[FloatArray, BoolArray]:
+        counts = self._varies & ~np.isnan(block)
+        return np.where(counts, curve_terms(self._curves, block, compared), 0), counts
 
     def is_used(self, i: int) -> bool:
         return bool(self._varies[i])

@@ -1,20 +1,15 @@
 """What bell curves and rates share."""
 
-from typing import ClassVar
-
 from mojolearn.inputs.arrays import FloatArray, IntArray
-from mojolearn.tables.family import ColumnFamily
+from mojolearn.tables.family import Family
 from mojolearn.tables.mixed.summaries import Summaries
-from mojolearn.tables.reading.table import LARGEST
 
 
-class NumericFamily(ColumnFamily):
+class NumericFamily(Family):
     """A family that follows from the weight, mean and variance of each class and column."""
 
-    lowest: ClassVar[float] = -LARGEST  # of the numbers that it learns from
-
     def __init__(self, statistics: Summaries, columns: IntArray, alpha: float) -> None:
-        self.statistics, self.columns = statistics, columns
+        super().__init__(statistics, columns)
         moments, overall = statistics.moments, statistics.over_all_classes()
         self.weight = statistics.by_class(moments.class_count)[:, columns]
         self.class_mean = statistics.by_class(moments.mean)[:, columns]

@@ -9,17 +9,16 @@ from functools import cached_property
 import numpy as np
 from scipy.special import gammaln
 
-from mojolearn.engine import Encoding, Linear, RowFormat, log
-from mojolearn.inputs.arrays import AnyArray, BoolArray, FloatArray
+from mojolearn.engine import Encoding, Formula, RowFormat, log
+from mojolearn.inputs.arrays import AnyArray, BoolArray, FloatArray, IntArray
 from mojolearn.inputs.domains import FINITE
-from mojolearn.tables.family import Profile, whole_table
+from mojolearn.tables.family import Profile, linear
 from mojolearn.tables.mixed.numeric import NumericFamily
 from mojolearn.tables.reading.table import LARGEST, Table
 
 
-class Poisson(NumericFamily):
+class Rates(NumericFamily):
     name = "poisson"
-    lowest = 0.0
 
     def rate(self) -> FloatArray:
         return self.smoothed(self.class_mean, self.column_mean)
@@ -30,20 +29,18 @@ class Poisson(NumericFamily):
         log_rate = log(np.maximum(self.rate(), sys.float_info.min))
         return np.hstack([log_rate * (self.column_mean > 0), -self.rate()])
 
-    def formula(self, possible: BoolArray) -> Linear:
-        return whole_table(self._weights)
-
-    def encoding(self) -> Encoding:
-        return Encoding(FINITE, RowFormat.COUNTS)
+    def formula(self) -> tuple[Encoding, Formula]:
+        return Encoding(FINITE, RowFormat.COUNTS), linear(self._weights)
 
     def block(self, table: Table, rows: slice) -> AnyArray:
         counts = table.block(self.columns, rows, self.kinds)
-        table.require_within(counts, self.columns, rows, self.lowest, LARGEST)
+        table.require_within(counts, self.columns, rows, 0, LARGEST)
         return np.hstack([np.fmax(counts, 0), counts >= 0])  # a NaN becomes 0 in both
 
-    def terms(self, row: AnyArray) -> tuple[FloatArray, BoolArray]:
-        of_counts, of_presence = np.hsplit(self._weights * row, 2)
-        return of_counts + of_presence, (row[len(self.columns) :] > 0) & (self.column_mean > 0)
+    def terms(self, block: AnyArray, compared: IntArray) -> tuple[FloatArray, BoolArray]:
+        weights = self._weights[compared[:, 0]] - self._weights[compared[:, 1]]
+        of_counts, of_presence = np.hsplit(weights * block, 2)
+        return of_counts + of_presence, (np.hsplit(block, 2)[1] > 0) & (self.column_mean > 0)
 
     def is_used(self, i: int) -> bool:
         return bool(self.column_mean[i] > 0)

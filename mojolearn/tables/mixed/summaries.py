@@ -1,29 +1,35 @@
 """For each class and column of a table: the weight of each category, or the numbers' moments."""
 
+import copy
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from mojolearn.engine import Batch
 from mojolearn.inputs.arrays import FloatArray, IntArray
-from mojolearn.statistics.additive import KindsDifferError, Plain, have_finite_sums, zero_table
-from mojolearn.statistics.moments import Moments
-from mojolearn.tables.by_column import count_codes, for_each_column, moments_of_column
-from mojolearn.tables.columns import (
-    NO_CATEGORIES,
-    ColumnarStatistics,
-    stored_columns,
-    stored_tables,
+from mojolearn.statistics.additive import (
+    Additive,
+    KindsDifferError,
+    Plain,
+    have_finite_sums,
+    zero_table,
 )
-from mojolearn.tables.reading.cells import Category, Kind
-from mojolearn.tables.reading.table import EVERY_ROW, Table
+from mojolearn.statistics.moments import Moments
+from mojolearn.tables.by_column import count_codes, moments_of_column, shared_out
+from mojolearn.tables.choices import kind_for
+from mojolearn.tables.columns import COMMON, Columns, stored_columns, stored_tables
+from mojolearn.tables.mixed.tally import Tally
+from mojolearn.tables.reading.cells import Kind
+from mojolearn.tables.reading.table import EVERY_ROW, LARGEST, Table
+from mojolearn.tables.reading.vocabulary import NO_CATEGORIES, Vocabulary
 
 
 @dataclass
-class Summaries(ColumnarStatistics):
-    category_counts: list[FloatArray]  # (classes, categories) each; replaced, never written to
+class Summaries(Columns, Additive):
+    # A column that has shown only marks such as "None" tallies them, since words may follow.
+    tallies: list[Tally]
     # With missing cells, each column has class weights of its own. So each pair of a column and a
     # class is one "class" of these moments, and they have a single feature.
     moments: Moments
@@ -32,12 +38,29 @@ class Summaries(ColumnarStatistics):
     def empty(cls, n_classes: int, n_features: int) -> Self:
         zero_table(n_classes, n_features)  # to refuse one that is too large
         return cls(
-            np.zeros(n_classes),
-            [None] * n_features,
-            [NO_CATEGORIES] * n_features,
-            [np.zeros((n_classes, 0))] * n_features,
-            Moments.empty(n_features * n_classes, 1),
+            class_count=np.zeros(n_classes),
+            headers=None,
+            kinds=[None] * n_features,
+            tallies=[_no_tally(n_classes)] * n_features,
+            moments=Moments.empty(n_features * n_classes, 1),
         )
+
+    def copy(self) -> Self:
+        """Tallies never change, so they are shared."""
+        class_count, moments = copy.deepcopy((self.class_count, self.moments))
+        lists = {"kinds": list(self.kinds), "tallies": list(self.tallies)}
+        return replace(self, class_count=class_count, moments=moments, **lists)  # type: ignore[arg-type]
+
+    def vocabulary(self, j: int) -> Vocabulary:
+        return self.tallies[j].whole.vocabulary
+
+    def category_counts(self, j: int) -> FloatArray:
+        """(classes, categories), with none unless the column holds words."""
+        return self.tallies[j].whole.counts[:, : None if self.kinds[j] else 0]
+
+    def has_only_common_categories(self, j: int) -> bool:
+        counts = self.category_counts(j)
+        return bool(counts.size and counts.sum(axis=0).min() >= COMMON)
 
     def by_class(self, values: FloatArray) -> FloatArray:
         """One of the arrays of `moments`, as (classes, columns)."""
@@ -49,57 +72,59 @@ class Summaries(ColumnarStatistics):
         overall.absorb(self.moments, np.arange(self.n_features).repeat(len(self.class_count)))
         return overall
 
-    def add(self, batch: Batch, kinds: Sequence[Kind | None], lowest: Sequence[float]) -> None:
-        """`kinds` overrules what a new column looks like. `lowest` bounds each one's numbers."""
+    def add(self, batch: Batch, choices: Sequence[str | None]) -> None:
+        """`choices` holds the distribution that the user has named for each column, if any."""
         table: Table = batch.X
         n_classes = len(self.class_count)
         new = np.zeros((4, self.n_features, n_classes))
 
         def add_column(j: int) -> None:
-            kind = self.kinds[j] or kinds[j] or table.kind(j)
-            if kind is Kind.WORDS:
+            kind = self.kinds[j] or kind_for(table, j, choices[j])
+            if kind in (None, Kind.WORDS):
                 codes, categories = table.categories(j, EVERY_ROW)
-                if not (self.kinds[j] or kinds[j]):
-                    table.warn_of_numbers_in_text(j, categories)
                 zero_table(n_classes, len(categories))
-                self._count(j, categories, count_codes(codes, batch, (n_classes, len(categories))))
+                counts = count_codes(codes, batch, (n_classes, len(categories)))
+                earlier, self.tallies[j] = self.tallies[j], self.tallies[j].plus(categories, counts)
+                if kind:
+                    self.tallies[j].vocabulary.warn_of_cases(table.label(j), earlier.vocabulary)
                 has_value = any(category is not None for category in categories)
-            elif has_value := kind is not None:
-                values = table.checked_numbers(j, kind, lowest[j])
+            else:
+                values = table.checked_numbers(j, kind, 0 if choices[j] == "poisson" else -LARGEST)
                 new[:, j] = moments_of_column(values, batch, n_classes)
                 has_value = bool(new[0, j].any() or not np.isnan(values).all())
             if has_value:
-                self.kinds[j] = kind
+                self._settle(j, kind)
 
-        for_each_column(add_column, table.shape)
+        shared_out(add_column, self.n_features, table.shape[0])
         weight, mean, residue, variance = new.reshape(4, -1, 1)
-        self.moments.absorb(
-            Moments(weight.ravel(), mean, residue, variance), np.arange(weight.size)
-        )
+        added = Moments(weight.ravel(), mean, residue, variance)
+        self.moments.absorb(added, np.arange(weight.size))
         self.class_count += np.bincount(batch.labels, batch.weights, n_classes)
 
-    def _count(self, j: int, categories: Sequence[Category | None], counts: FloatArray) -> None:
-        """A category that only rows without weight have shown does not count as seen."""
-        weighty = np.flatnonzero(counts.any(axis=0)).tolist()
-        seen = {k: category for k in weighty if (category := categories[k]) is not None}
-        earlier = self.vocabularies[j]
-        vocabulary = self.vocabularies[j] = earlier.extended(list(seen.values()))
-        total = zero_table(len(counts), len(vocabulary))
-        places = slice(None) if vocabulary is earlier else vocabulary.codes(earlier.categories)
-        total[:, places] = self.category_counts[j]
-        np.add.at(total.T, vocabulary.codes(list(seen.values())), counts.T[list(seen)])
-        self.category_counts[j] = total
+    def _settle(self, j: int, kind: Kind | None) -> None:
+        self.kinds[j] = kind
+        if kind not in (None, Kind.WORDS):  # its marks were missing cells
+            self.tallies[j] = _no_tally(len(self.class_count))
 
     def absorb(self, other: Self, labels: IntArray) -> None:
         n_classes = len(self.class_count)
+        if None not in (self.headers, other.headers) and self.headers != other.headers:
+            raise ValueError(
+                f"Cannot merge models with columns {self.headers} and {other.headers}."
+            )
+        self.headers = self.headers or other.headers
         for j, (ours, theirs) in enumerate(zip(self.kinds, other.kinds, strict=True)):
-            if ours and theirs and ours is not theirs:
+            if ours and theirs and not ours.takes(theirs):
                 raise KindsDifferError(j, ours, theirs)
-            self.kinds[j] = ours or theirs
-            if theirs is Kind.WORDS:
-                counts = zero_table(n_classes, len(other.vocabularies[j]))
-                counts[labels] = other.category_counts[j]
-                self._count(j, other.vocabularies[j].categories, counts)
+            tally = other.tallies[j].whole
+            if len(tally.vocabulary):
+                counts = zero_table(n_classes, len(tally.vocabulary))
+                counts[labels] = tally.counts
+                own = self.tallies[j]
+                if not len(own.vocabulary):  # the first shard says how words are read
+                    own = replace(own, vocabulary=Vocabulary((), tally.vocabulary.is_literal))
+                self.tallies[j] = own.plus(tally.vocabulary.categories, counts)
+            self._settle(j, ours or theirs)
         pairs = np.add.outer(np.arange(self.n_features) * n_classes, labels)
         self.moments.absorb(other.moments, pairs.ravel())
         self.class_count[labels] += other.class_count
@@ -111,12 +136,18 @@ class Summaries(ColumnarStatistics):
     def to_plain(self) -> Plain:
         moments = self.moments.to_plain()
         moments["number_count"] = moments.pop("class_count")
-        return super().to_plain() | moments | {"category_count": np.hstack(self.category_counts)}
+        counts = np.hstack([tally.whole.counts for tally in self.tallies])
+        return super().to_plain() | moments | {"category_count": counts}
 
     @classmethod
     def from_plain(cls, plain: Plain, n_classes: int, n_features: int) -> Self:
-        class_count, kinds, vocabularies = stored_columns(plain, n_classes, n_features)
+        class_count, headers, kinds, vocabularies = stored_columns(plain, n_classes, n_features)
         counts = stored_tables(plain["category_count"], n_classes, list(map(len, vocabularies)))
         numbers = plain | {"class_count": plain["number_count"]}
         moments = Moments.from_plain(numbers, n_features * n_classes, 1)
-        return cls(class_count, kinds, vocabularies, counts, moments)
+        tallies = list(map(Tally, vocabularies, counts, strict=True))
+        return cls(class_count, headers, kinds, tallies, moments)
+
+
+def _no_tally(n_classes: int) -> Tally:
+    return Tally(NO_CATEGORIES, np.zeros((n_classes, 0)))

@@ -1,7 +1,8 @@
 """X as users hold it -> a Table. Nothing is copied until a column is read."""
 
 import sys
-from collections.abc import Callable, Hashable, Sequence
+from abc import abstractmethod
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 
 import narwhals as nw
@@ -14,20 +15,28 @@ from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
 from mojolearn.inputs.distinct import Distinct
 from mojolearn.inputs.matrix import Data, as_matrix
 from mojolearn.inputs.sparse import Sparse, without_duplicates
-from mojolearn.tables.reading.cells import Cell, Kind
+from mojolearn.tables.reading.cells import KIND_OF_DTYPE, Cell, Kind, as_category
 from mojolearn.tables.reading.table import Table, as_floats
+from mojolearn.tables.reading.vocabulary import Vocabulary
 
 MOST_COLUMNS = 2**20  # of a sparse X; each is read in full, with its zeros
-POLARS_NUMERIC = "Float", "Int", "UInt", "Decimal", "Date", "Duration", "Object"
-ARROW_NUMERIC = "half", "float", "double", "int", "uint", "decimal", "date", "timestamp", "duration"
+# By how a dtype's name begins, in Polars and in Arrow.
+KIND_BY_NAME = {
+    Kind.NUMBERS: ("float", "halffloat", "double", "int", "uint", "decimal"),
+    Kind.LOCAL_DATES: ("date", "timestamp"),
+    Kind.DURATIONS: ("duration",),
+    Kind.WORDS: ("bool", "categor", "enum", "dictionary"),
+}
 
 
 def as_table(X: Data) -> Table:
+    if isinstance(X, Table):
+        return X
     if sparse.issparse(X):
         if X.shape[-1] > MOST_COLUMNS:
             raise ValueError(f"X has {X.shape[-1]:,} columns, and the limit is {MOST_COLUMNS:,}.")
-        return SparseTable(without_duplicates(as_matrix(X)).tocsc())
-    table = _frame(X)
+        return SparseTable(without_duplicates(as_matrix(X)))
+    table = _frame([X] if isinstance(X, Mapping) else X)
     if table is None:
         return ArrayTable(_array(X))
     if 0 in table.shape:
@@ -35,7 +44,9 @@ def as_table(X: Data) -> Table:
     return table
 
 
-def _frame(X: Data) -> Table | None:
+def _frame(X: Data) -> Frame | None:
+    if isinstance(X, list | tuple) and X and isinstance(X[0], Mapping):
+        return Records.of(X)
     if isinstance(X, np.ndarray | list):
         return None
     if (pandas := sys.modules.get("pandas")) and isinstance(X, pandas.DataFrame):
@@ -63,27 +74,29 @@ def _array(X: Data) -> AnyArray:
     return array
 
 
+def _kind_by_name(dtype: str, zone: object) -> Kind | None:
+    found = next(
+        (k for k, starts in KIND_BY_NAME.items() if dtype.lower().startswith(starts)), None
+    )
+    return Kind.ZONED_DATES if zone else found
+
+
 class ArrayTable(Table):
-    def __init__(
-        self, cells: AnyArray, labels: Callable[[], Sequence[Hashable]] | None = None
-    ) -> None:
-        self.cells, self.shape, self._labels = cells, (len(cells), cells.shape[1]), labels
+    def __init__(self, values: AnyArray, labels: Sequence[Hashable] | None = None) -> None:
+        self.values, self.shape, self.labels = values, (len(values), values.shape[1]), labels
 
-    def labels(self) -> Sequence[Hashable]:
-        return self._labels() if self._labels else range(self.shape[1])
-
-    def holds_words(self, j: int) -> bool:
-        return self.cells.dtype.kind in "bUST"
+    def declared(self, j: int) -> Kind | None:
+        return KIND_OF_DTYPE.get(self.values.dtype.kind)
 
     def array(self, j: int, rows: slice) -> AnyArray:
-        return self.cells[rows, j]
+        return self.values[rows, j]
 
     def distinct(self, j: int, rows: slice) -> Distinct:
-        return distinct.in_array(self.cells[rows, j])
+        return distinct.in_array(self.values[rows, j])
 
     def block(self, columns: IntArray, rows: slice, kinds: Sequence[Kind]) -> FloatArray:
         if set(kinds) == {Kind.NUMBERS}:
-            part = self.cells[rows].take(columns, axis=1)
+            part = self.values[rows].take(columns, axis=1)
             if part.dtype.kind in "iuf" and part.itemsize <= 8:
                 return part.astype(np.float64, copy=False)
             if (plain := as_floats(part)) is not None:
@@ -92,32 +105,88 @@ class ArrayTable(Table):
 
 
 class SparseTable(Table):
-    """A cell that is not stored is 0, and not missing."""
+    """A cell that is not stored is 0, and not missing. Queries are filled in a few at a time."""
 
-    def __init__(self, by_column: Sparse) -> None:
-        self.by_column, self.shape = by_column, by_column.shape
+    fewest_rows = 1
 
-    def labels(self) -> Sequence[Hashable]:
-        return range(self.shape[1])
+    def __init__(self, by_row: Sparse) -> None:
+        self.by_row, self.shape = by_row, by_row.shape
 
-    def holds_words(self, j: int) -> bool:
-        return bool(self.by_column.dtype.kind == "b")
+    @cached_property
+    def _by_column(self) -> Sparse:
+        return self.by_row.tocsc()
+
+    def declared(self, j: int) -> Kind | None:
+        return KIND_OF_DTYPE[self.by_row.dtype.kind]
 
     def array(self, j: int, rows: slice) -> AnyArray:
-        X, (first, last, _) = self.by_column, rows.indices(self.shape[0])
-        start, stop = X.indptr[j : j + 2]
-        stored = slice(*(start + X.indices[start:stop].searchsorted([first, last])))
-        column = np.zeros(last - first, X.dtype)
-        column[X.indices[stored] - first] = X.data[stored]
-        return column
+        X = self._by_column
+        column, stored = np.zeros(self.shape[0], X.dtype), slice(*X.indptr[j : j + 2])
+        column[X.indices[stored]] = X.data[stored]
+        return column[rows]
 
     def distinct(self, j: int, rows: slice) -> Distinct:
         return distinct.in_array(self.array(j, rows))
 
+    def block(self, columns: IntArray, rows: slice, kinds: Sequence[Kind]) -> FloatArray:
+        if set(kinds) != {Kind.NUMBERS}:
+            return super().block(columns, rows, kinds)
+        return np.asarray(self.by_row[rows][:, columns].astype(np.float64).toarray())
 
-class PandasTable(Table):
+    def code_block(self, columns: IntArray, rows: slice, known: Sequence[Vocabulary]) -> AnyArray:
+        part = self.by_row[rows][:, columns].tocoo()
+        try:
+            stored = [*map(as_category, part.data)]
+        except ValueError:  # the slow path names the cell
+            return super().code_block(columns, rows, known)
+        if (key := columns.tobytes()) not in self._codes_of_zero:
+            zero = as_category(part.dtype.type(0))
+            self._codes_of_zero[key] = np.array([each.code(zero) for each in known], np.int32)
+        codes = np.tile(self._codes_of_zero[key], (part.shape[0], 1))
+        codes[part.coords] = [known[i].code(c) for i, c in zip(part.col, stored, strict=True)]
+        return codes
+
+    @cached_property
+    def _codes_of_zero(self) -> dict[bytes, AnyArray]:
+        return {}
+
+
+class Frame(Table):
+    """Its columns have labels."""
+
+    labels: Sequence[Hashable]
+
+    @abstractmethod
+    def select(self, columns: list[int]) -> Frame: ...
+
+    def _from_rows(self, rows: list[tuple[Cell, ...]]) -> Table:
+        values = np.array(rows, object)
+        return ArrayTable(values, self.labels) if values.ndim == 2 else self  # lists add an axis
+
+
+class Records(ArrayTable, Frame):
+    """A list of dicts. A key that a row lacks is a missing cell."""
+
+    labels: Sequence[Hashable]
+
+    @classmethod
+    def of(cls, rows: Sequence[Mapping[Hashable, Cell]]) -> Records:
+        if strays := [i for i, row in enumerate(rows) if not isinstance(row, Mapping)]:
+            raise TypeError(
+                f"X is a list of dicts, but row {strays[0]} is {rows[strays[0]]!r:.80}."
+            )
+        labels = list(dict.fromkeys(label for row in rows for label in row))
+        values = np.fromiter((row.get(label) for row in rows for label in labels), object)
+        return cls(values.reshape(len(rows), len(labels)), labels)
+
+    def select(self, columns: list[int]) -> Frame:
+        return Records(self.values[:, columns], [self.labels[j] for j in columns])
+
+
+class PandasTable(Frame):
     def __init__(self, frame: Data) -> None:
-        self.frame, self.shape, self.pandas = frame, frame.shape, sys.modules["pandas"]
+        self.frame, self.shape, self.labels = frame, frame.shape, frame.columns.tolist()
+        self.pandas = sys.modules["pandas"]
 
     @cached_property
     def _arrays(self) -> list[Data]:
@@ -127,14 +196,12 @@ class PandasTable(Table):
             for _, column in self.frame.items()
         ]
 
-    def labels(self) -> Sequence[Hashable]:
-        return list(self.frame.columns.tolist())
-
-    def holds_words(self, j: int) -> bool:
+    def declared(self, j: int) -> Kind | None:
         dtype = self._arrays[j].dtype
-        if dtype.kind != "O":
-            return dtype.kind not in "iufMm"
-        return not isinstance(dtype, np.dtype) and not str(dtype).startswith("decimal")
+        if dtype.kind == "O":
+            return _kind_by_name(name, None) if "interval" not in (name := str(dtype)) else None
+        zone = getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
+        return Kind.ZONED_DATES if zone else KIND_OF_DTYPE.get(dtype.kind)
 
     def array(self, j: int, rows: slice) -> AnyArray:
         part = self._arrays[j][rows]
@@ -145,20 +212,23 @@ class PandasTable(Table):
             return np.asarray(dates.tz_convert(None) if dates.tz else dates)
         if part.dtype.kind == "m":
             return np.asarray(self.pandas.TimedeltaIndex(part))
-        if part.dtype.kind == "O":
+        if self.declared(j) is None:
             return np.asarray(part, object)
         return np.asarray(self.pandas.Series(part).to_numpy(np.float64, na_value=np.nan))
 
     def distinct(self, j: int, rows: slice) -> Distinct:
         return distinct.in_pandas(self._arrays[j][rows])
 
+    def select(self, columns: list[int]) -> Frame:
+        return PandasTable(self.frame.take(columns, axis=1))
+
     def for_few_rows(self) -> Table:
         return ArrayTable(self.frame.to_numpy(object), self.labels)
 
 
-class PolarsTable(Table):
+class PolarsTable(Frame):
     def __init__(self, frame: Data) -> None:
-        self.frame, self.shape, self.polars = frame, frame.shape, sys.modules["polars"]
+        self.frame, self.shape, self.labels = frame, frame.shape, frame.columns
 
     @cached_property
     def _columns(self) -> list[tuple[Data, str]]:
@@ -167,49 +237,42 @@ class PolarsTable(Table):
     def _part(self, j: int, rows: slice) -> Data:
         return self._columns[j][0].slice(rows.start, rows.stop and rows.stop - rows.start)
 
-    def labels(self) -> Sequence[Hashable]:
-        return list(self.frame.columns)
-
-    def holds_words(self, j: int) -> bool:
-        return not self._columns[j][1].startswith(POLARS_NUMERIC)
+    def declared(self, j: int) -> Kind | None:
+        column, dtype = self._columns[j]
+        return _kind_by_name(dtype, dtype == "Datetime" and column.dtype.time_zone)
 
     def array(self, j: int, rows: slice) -> AnyArray:
         part, is_foreign = self._part(j, rows), self._columns[j][1].endswith(("Decimal", "128"))
-        return np.asarray((part.cast(self.polars.Float64) if is_foreign else part).to_numpy())
+        return np.asarray((part.cast(float) if is_foreign else part).to_numpy())
 
     def distinct(self, j: int, rows: slice) -> Distinct:
         return distinct.in_polars(self._part(j, rows))
 
+    def select(self, columns: list[int]) -> Frame:
+        return PolarsTable(self.frame[:, columns])
+
     def for_few_rows(self) -> Table:
-        return _from_rows(self.frame.rows(), self)
+        return self._from_rows(self.frame.rows())
 
 
-class ArrowTable(Table):
+class ArrowTable(Frame):
     def __init__(self, table: Data) -> None:
-        self.table, self.shape, self.types = table, table.shape, sys.modules["pyarrow"].types
+        self.table, self.shape, self.labels = table, table.shape, table.column_names
 
-    def _part(self, j: int, rows: slice) -> Data:
-        return self.table.column(j)[rows]
-
-    def labels(self) -> Sequence[Hashable]:
-        return list(self.table.column_names)
-
-    def holds_words(self, j: int) -> bool:
-        return not str(self.table.field(j).type).startswith(ARROW_NUMERIC)
+    def declared(self, j: int) -> Kind | None:
+        dtype = self.table.field(j).type
+        return _kind_by_name(str(dtype), getattr(dtype, "tz", None))
 
     def array(self, j: int, rows: slice) -> AnyArray:
-        part = self._part(j, rows)
-        return np.asarray(part.cast("float64") if self.types.is_decimal(part.type) else part)
+        part = self.table.column(j)[rows]
+        return np.asarray(part.cast("float64") if str(part.type).startswith("decimal") else part)
 
     def distinct(self, j: int, rows: slice) -> Distinct:
-        return distinct.in_arrow(self._part(j, rows))
+        return distinct.in_arrow(self.table.column(j)[rows])
+
+    def select(self, columns: list[int]) -> Frame:
+        return ArrowTable(self.table.select(columns))
 
     def for_few_rows(self) -> Table:
-        return _from_rows(
-            list(zip(*(c.to_pylist() for c in self.table.columns), strict=True)), self
-        )
-
-
-def _from_rows(rows: list[tuple[Cell, ...]], table: Table) -> Table:
-    cells = np.array(rows, object)
-    return ArrayTable(cells, table.labels) if cells.ndim == 2 else table  # lists add an axis
+        columns = (column.to_pylist() for column in self.table.columns)
+        return self._from_rows(list(zip(*columns, strict=True)))

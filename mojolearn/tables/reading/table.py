@@ -1,10 +1,8 @@
 """A table, read a column at a time. Every error names the column, the row and the value."""
 
-import re
-import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
-from functools import partial
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cached_property, partial
 from typing import NoReturn
 
 import numpy as np
@@ -13,31 +11,29 @@ from numpy.typing import NDArray
 from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
 from mojolearn.inputs.distinct import Distinct
 from mojolearn.tables.reading import cells
-from mojolearn.tables.reading.cells import KIND_OF_DTYPE, Category, Cell, Kind
+from mojolearn.tables.reading.cells import Category, Cell, Kind
 from mojolearn.tables.reading.vocabulary import Vocabulary
 
 EVERY_ROW = slice(0, None)
 LARGEST = 1e150  # so that squares fit in float64
 PLAIN_NUMBERS = {float, int, bool, type(None), np.float64, np.float32, np.int64}
-NUMERAL = re.compile(r"\s*[-+\N{MINUS SIGN}$€£]?\s*\d[\d.,'\s]*(?:[eE][-+]?\d+)?[%€]?\s*")
+MANY_ROWS = 50  # if so many have a value and none is known, something has changed
 
 
 class Table(ABC):
     """A subclass reads one library's columns. A range of rows is a slice with a start."""
 
     shape: tuple[int, int]
+    labels: Sequence[Hashable] | None = None  # what the user calls each column
+    fewest_rows = 1 << 12  # a library takes as long to hand over a column as we to read these
 
     @abstractmethod
-    def labels(self) -> Sequence[Hashable]:
-        """What the user calls each column."""
-
-    @abstractmethod
-    def holds_words(self, j: int) -> bool:
-        """Whether the column's dtype makes it categorical, whatever its values."""
+    def declared(self, j: int) -> Kind | None:
+        """What the column's dtype makes it. None for text and objects, whose values decide."""
 
     @abstractmethod
     def array(self, j: int, rows: slice) -> AnyArray:
-        """Numbers, times or objects. Only for a column whose dtype is not one of words."""
+        """Numbers, times or objects. Only for a column that is not declared to hold words."""
 
     @abstractmethod
     def distinct(self, j: int, rows: slice) -> Distinct: ...
@@ -46,73 +42,90 @@ class Table(ABC):
         """The same cells, with no call into a library for each column. Dtypes may be lost."""
         return self
 
-    def cell(self, j: int, row: int) -> Cell:
-        codes, values = self.distinct(j, slice(row, row + 1))
-        return values[codes[0]]
+    def label(self, j: int) -> Hashable:
+        return j if self.labels is None else self.labels[j]
 
-    def kind(self, j: int) -> Kind | None:
-        """By the column's dtype, or else by its first value. It may have no value even so."""
-        if self.holds_words(j):
-            return Kind.NUMBERS if self._is_numbers_and_na(j) else Kind.WORDS
-        if (dtype := self.array(j, slice(0, 1)).dtype).kind != "O":
-            return KIND_OF_DTYPE[dtype.kind]
-        for row, cell in enumerate(self.array(j, EVERY_ROW)):
-            if kind := self._converted(cells.kind_of, [cell], j, lambda _, row=row: row)[0]:  # type: ignore[misc]
-                return kind
-        return None
+    def cells(self, j: int, rows: slice = EVERY_ROW) -> AnyArray:
+        """As the user gave them."""
+        if self.declared(j) is Kind.NUMBERS:
+            return self.array(j, rows).astype(object)
+        codes, values = self.distinct(j, rows)
+        return np.fromiter(values, object, len(values)).take(codes)
 
-    def _is_numbers_and_na(self, j: int) -> bool:
-        """Polars keeps a CSV file's column of numbers as text if one of its cells is NA."""
+    # Each distinct value once
 
-        def is_number_or_na(cell: Cell) -> bool:
-            return cell is None or (
-                type(cell) is str and (cell == cells.NA or cells.spelt(cell) is not None)
-            )
+    @cached_property
+    def _read_whole(self) -> dict[int, Distinct]:
+        """Deciding a column's kind and then learning from it need the same values."""
+        return {}
 
-        if not is_number_or_na(self.cell(j, 0)):
-            return False
-        values = self.distinct(j, EVERY_ROW).values
-        return cells.NA in values and len(values) > 2 and all(map(is_number_or_na, values))
+    def whole_column[Value](
+        self, j: int, convert: Callable[[Cell], Value]
+    ) -> Iterator[tuple[Cell, Value]]:
+        """Each distinct value, and what becomes of it."""
+        found = self._read_whole[j] = self.distinct(j, EVERY_ROW)
+        return zip(found.values, self._convert(convert, found, j, EVERY_ROW), strict=True)
+
+    def converted[Value](
+        self, convert: Callable[[Cell], Value], j: int, rows: slice
+    ) -> tuple[NDArray[np.integer], list[Value]]:
+        """As `distinct`, with each value converted. Two of them may then be equal."""
+        found = self._read_whole.pop(j, None) if rows is EVERY_ROW else None
+        found = found or self.distinct(j, rows)
+        return found.codes, self._convert(convert, found, j, rows)
+
+    def _convert[Value](
+        self, convert: Callable[[Cell], Value], found: Distinct, j: int, rows: slice
+    ) -> list[Value]:
+        done: list[Value] = []
+        try:
+            for value in found.values:
+                done.append(convert(value))
+        except (TypeError, ValueError, OverflowError) as reason:
+            row = rows.start + int((found.codes == len(done)).argmax())
+            self.refuse(j, row, found.values[len(done)], reason)
+        return done
 
     # Categorical columns
 
     def categories(self, j: int, rows: slice) -> tuple[NDArray[np.integer], list[Category | None]]:
-        """As `distinct`, with plain values. Two of them may be equal."""
-        codes, values = self.distinct(j, rows)
-        return codes, self._converted(cells.as_category, values, j, _first_row(codes, rows))
+        return self.converted(cells.as_category, j, rows)
+
+    @cached_property
+    def strangers(self) -> dict[int, Category | None]:
+        """For each column that many rows were looked up in: a value, if none was known."""
+        return {}
 
     def codes(self, j: int, rows: slice, vocabulary: Vocabulary) -> NDArray[np.int32]:
         codes, categories = self.categories(j, rows)
-        return vocabulary.codes(categories).take(codes)
+        found = vocabulary.codes(categories)
+        if len(codes) >= MANY_ROWS:
+            if found.min() < len(vocabulary):
+                self.strangers[j] = None
+            else:
+                is_value = np.array([c is not None and bool(str(c).strip()) for c in categories])
+                if is_value.take(codes).sum() >= MANY_ROWS:
+                    self.strangers.setdefault(j, categories[is_value.argmax()])
+        return found.take(codes)
 
-    def warn_of_numbers_in_text(self, j: int, categories: Sequence[Category | None]) -> None:
-        """A "?" or a decimal comma turns a CSV file's numbers into text, which would go unseen."""
-        sample = [c for c in categories[:1000] if isinstance(c, str)]
-        odd = [text for text in sample if not NUMERAL.fullmatch(text)]
-        if len(sample) < 20 or len(odd) > len(sample) / 10:
-            return
-        if example := odd or [text for text in sample if not text.isdecimal()]:
-            warnings.warn(
-                f"Column {self.labels()[j]!r} looks numeric, but it holds text such as "
-                f"{example[0]!r:.80}, so each value is a category. Read it as numbers (see "
-                "read_csv's na_values, null_values and decimal), or give it a categorical "
-                "dtype.",
-                stacklevel=2,
-            )
+    def code_block(self, columns: IntArray, rows: slice, known: Sequence[Vocabulary]) -> AnyArray:
+        """The codes of (rows, columns)."""
+        pairs = zip(columns.tolist(), known, strict=True)
+        return np.array([self.codes(j, rows, vocabulary) for j, vocabulary in pairs]).T
 
     # Numeric columns
 
     def numbers(self, j: int, rows: slice, kind: Kind) -> AnyArray:
         """With NaN for a missing cell, and times in seconds. They may be the user's own array."""
-        if not self.holds_words(j):
+        if (declared := self.declared(j)) and kind.takes(declared):
             array = self.array(j, rows)
-            if KIND_OF_DTYPE.get(array.dtype.kind) is kind:
-                return array if kind is Kind.NUMBERS else cells.in_seconds(array)
-            if kind is Kind.NUMBERS and (plain := as_floats(array)) is not None:
+            return array if kind is Kind.NUMBERS else cells.in_seconds(array)
+        if kind is Kind.NUMBERS and not declared:
+            plain = as_floats(self.array(j, rows))
+            if plain is not None:
                 return plain
-        codes, values = self.distinct(j, rows)
-        convert = partial(cells.as_number, wanted=kind)
-        return np.array(self._converted(convert, values, j, _first_row(codes, rows))).take(codes)
+        codes, values = self.converted(partial(cells.as_number, wanted=kind), j, rows)
+        return np.array(values).take(codes)
 
     def checked_numbers(self, j: int, kind: Kind, low: float = -LARGEST) -> FloatArray:
         """A whole column, as a kernel needs it."""
@@ -145,34 +158,20 @@ class Table(ABC):
             elif -LARGEST < block[row, i] < 0 and not np.any(low):
                 why = "a count cannot be negative"
             j, row = int(columns[i]), rows.start + row
-            self.refuse(j, row, self.cell(j, row), ValueError(why))
+            self.refuse(j, row, self.cells(j, slice(row, row + 1))[0], ValueError(why))
 
     # Errors
 
-    def _converted[Value](
-        self,
-        convert: Callable[[Cell], Value],
-        values: list[Cell],
-        j: int,
-        row_of: Callable[[int], int],
-    ) -> list[Value]:
-        done: list[Value] = []
-        try:
-            for value in values:
-                done.append(convert(value))
-        except (TypeError, ValueError, OverflowError) as reason:
-            self.refuse(j, row_of(len(done)), values[len(done)], reason)
-        return done
+    def refuse_value(self, j: int, cell: Cell, reason: str) -> NoReturn:
+        """Name the first row that holds it."""
+        row = next(i for i, other in enumerate(self.cells(j)) if str(other) == str(cell))
+        self.refuse(j, row, cell, ValueError(reason))
 
     def refuse(self, j: int, row: int, cell: Cell, reason: Exception) -> NoReturn:
         shown = cell.item() if isinstance(cell, np.floating | np.str_) else cell
         raise (TypeError if isinstance(reason, TypeError) else ValueError)(
-            f"X has {shown!r:.80} at row {row}, column {self.labels()[j]!r}, but {reason}."
+            f"X has {shown!r:.80} at row {row}, column {self.label(j)!r}, but {reason}."
         ) from None
-
-
-def _first_row(codes: NDArray[np.integer], rows: slice) -> Callable[[int], int]:
-    return lambda code: int(rows.start + (codes == code).argmax())
 
 
 def as_floats(objects: AnyArray) -> FloatArray | None:

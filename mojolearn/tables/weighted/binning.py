@@ -1,17 +1,50 @@
-"""Which bin each number falls in."""
+"""Where to cut numbers into bins, and which bin each falls in."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mojolearn.inputs.arrays import FloatArray
+from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
 from mojolearn.kernels.compiler import entry
 from mojolearn.kernels.simd.lanes import bits, count_bits, load
 from mojolearn.kernels.simd.pointers import Doubles, Int32s, Int64s
 
 MOST_BINS = 64
 SEARCH_SIZE = MOST_BINS + 8
+
+
+def bin_edges(values: FloatArray, repeats: FloatArray | None) -> FloatArray:
+    """Cuts halfway between neighbouring values: all of them, or those that `_cuts` chooses."""
+    ordered = np.sort(values)
+    ordered = ordered[: ordered.searchsorted(np.nan)]  # NaN sorts last
+    above = np.flatnonzero(ordered[1:] != ordered[:-1]) + 1  # where each later value begins
+    if len(above) >= MOST_BINS:
+        masses = np.diff(above, prepend=0, append=len(ordered)).astype(np.float64)
+        if repeats is not None:  # most rows stand for one observation
+            (more,) = ((repeats != 1) & (values == values)).nonzero()
+            places = ordered[above].searchsorted(values[more], "right")
+            masses += np.bincount(places, repeats[more] - 1, len(masses))
+        above = above[_cuts(masses)]
+    low, high = ordered[above - 1], ordered[above]
+    halfway = low / 2 + high / 2
+    return np.asarray(np.where(halfway < high, halfway, low))
+
+
+def _cuts(masses: AnyArray) -> IntArray:
+    """The values to cut above. A heavy one takes one bin, and the others share the rest evenly."""
+    light, beside_heavy = masses.copy(), np.zeros(0, np.int64)
+    while True:
+        n_bins, total = MOST_BINS - len(beside_heavy), light.sum()
+        (heavy,) = (light > 2 * total / n_bins).nonzero()
+        if not len(heavy):
+            break
+        light[heavy] = 0
+        beside_heavy = np.union1d(beside_heavy, [heavy - 1, heavy])
+        beside_heavy = beside_heavy[(beside_heavy >= 0) & (beside_heavy < len(masses) - 1)]
+    # A hair less, so that rounding in fractional masses cannot move a cut that lies on a quantile.
+    quantiles = light.cumsum().searchsorted(total * (np.arange(1, n_bins) / n_bins - 1e-12))
+    return np.union1d(beside_heavy, quantiles[quantiles < len(masses) - 1])
 
 
 def search_table(edges: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mojolearn.engine.maths import log
-from mojolearn.engine.training import Batch, targets_of
+from mojolearn.engine import Batch, log, targets_of
 from mojolearn.inputs.arrays import FloatArray
 from mojolearn.kernels import threads
 from mojolearn.kernels.scratch import aligned_zeros
+from mojolearn.tables.weighted.copies import Observations
 from mojolearn.tables.weighted.log_loss import BinnedRows, add_log_loss, scratch_size, tile_loss
 from mojolearn.tables.weighted.optimiser import minimum
 
@@ -18,7 +18,7 @@ USUAL_WEIGHT, LARGEST_WEIGHT = 0.5, 2.0
 BLOCK_WORK = 1 << 19  # vectors of terms. Blocks depend on the shapes alone, and so does each sum.
 
 
-class ColumnTerms(NamedTuple):
+class Terms(NamedTuple):
     """What one column says of the training rows. Bin K, one past the last, says nothing."""
 
     bins: NDArray[np.unsignedinteger]  # (rows,)
@@ -28,7 +28,7 @@ class ColumnTerms(NamedTuple):
 
 
 class LogLoss:
-    def __init__(self, columns: Sequence[ColumnTerms], log_prior: FloatArray, batch: Batch) -> None:
+    def __init__(self, columns: Sequence[Terms], log_prior: FloatArray, batch: Batch) -> None:
         self.n_classes, n_rows = len(log_prior), len(batch.labels)
         lanes = 4 if self.n_classes <= 4 else 8
         width = self.n_classes + lanes - 1 & -lanes
@@ -70,10 +70,9 @@ class LogLoss:
         return float(total[len(padded)]), total[: len(point)]
 
 
-def best_weights(
-    columns: Sequence[ColumnTerms], class_count: FloatArray, batch: Batch
-) -> tuple[FloatArray, FloatArray]:
+def best_weights(columns: Sequence[Terms], rows: Observations) -> tuple[FloatArray, FloatArray]:
     """Those that minimise the log loss plus half their squared distance from the start."""
+    class_count, batch = rows.class_count, rows.weighted
     log_prior = log(class_count / class_count.sum())
     log_loss, n_columns = LogLoss(columns, log_prior, batch), len(columns)
     start = np.append(np.full(n_columns, USUAL_WEIGHT), np.zeros(len(log_prior)))
@@ -91,7 +90,7 @@ def best_weights(
     return point[:n_columns], point[n_columns:]
 
 
-def _curvature(column: ColumnTerms) -> float:
+def _curvature(column: Terms) -> float:
     """How much the terms vary among the classes of each bin's rows."""
     mean = (column.counts * column.usual).sum(axis=0) / column.counts.sum(axis=0)
     return float((column.counts * (column.usual - mean) ** 2).sum())

@@ -1,0 +1,57 @@
+"""WeightedNB's terms: each column's log probabilities, times its weight."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
+from mojolearn.tables.family import Categories, Family, Lookup, Profile
+from mojolearn.tables.reading.cells import Kind
+from mojolearn.tables.reading.table import Table
+from mojolearn.tables.weighted.binning import Bins
+from mojolearn.tables.weighted.histograms import Histograms
+
+FINITE_RANGE = np.finfo(np.float64).min, np.finfo(np.float64).max
+
+
+def families_of(statistics: Histograms) -> list[Family]:
+    log_p = [histogram.log_p for histogram in statistics.histograms]
+    share = statistics.offsets[:, None] / max(1, sum(each.size > 0 for each in log_p))
+    terms = [weight * each + share for weight, each in zip(statistics.weights, log_p, strict=True)]
+    is_numeric = np.array([kind not in (None, Kind.WORDS) for kind in statistics.kinds])
+    (words,), (numbers,) = (~is_numeric).nonzero(), is_numeric.nonzero()
+    return [
+        Categories(statistics, words, [log_p[j] for j in words], [terms[j] for j in words]),
+        Binned(statistics, numbers, [terms[j] for j in numbers]),
+    ]
+
+
+class Binned(Lookup):
+    """Numbers cut into bins, with one probability for each class and bin."""
+
+    name = "histogram"
+
+    def __init__(
+        self, statistics: Histograms, columns: IntArray, terms: Sequence[FloatArray]
+    ) -> None:
+        super().__init__(statistics, columns, terms)
+        self._histograms = [statistics.histograms[j] for j in columns]
+        self._bins = Bins([histogram.edges for histogram in self._histograms])
+
+    def block(self, table: Table, rows: slice) -> AnyArray:
+        block = table.block(self.columns, rows, self.kinds)
+        table.require_within(block, self.columns, rows, *FINITE_RANGE)
+        return self._bins(block)
+
+    def summary(self, i: int) -> str:
+        edges = self._histograms[i].edges
+        return f"{len(edges) + 1} bins, cut at {self.span(i, edges)}"
+
+    def profile(self, i: int) -> Profile:
+        """The outer bins have no end, so they are drawn as wide as a usual one."""
+        log_p, edges, *_ = self._histograms[i]
+        usual = np.median(np.diff(edges)) if len(edges) > 1 else 1
+        ends = np.concatenate([[edges[0] - usual], edges, [edges[-1] + usual]])
+        # Bins differ in size, which would make the probabilities themselves jagged.
+        shares = np.exp(log_p) / np.exp(log_p).sum(axis=0)
+        return Profile(ends.repeat(2)[1:-1], shares.repeat(2, axis=1), "relative likelihood")
