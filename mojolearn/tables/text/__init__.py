@@ -1,0 +1,1 @@
+"""Columns of raw text: words for both models, counts for MixedNB and measures for WeightedNB."""
