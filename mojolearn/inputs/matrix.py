@@ -19,6 +19,7 @@ from mojolearn.inputs.sparse import checked_csr, is_readable
 type Data = Any  # X as a user passes it: an array, a frame, a sparse matrix or a list
 type Matrix = Any  # a 2-D ndarray, or CSR (in some calls CSC) with contiguous arrays
 USUAL_SPARSE = sparse.csr_array, sparse.csr_matrix  # told sooner than by `issparse`
+SMALL_FRAME = 1 << 15  # cells; asking pandas for its dtypes takes longer than scoring them
 
 
 def as_matrix(X: Data) -> Matrix:
@@ -71,9 +72,14 @@ def _refuse_non_number(X: Data, cause: Exception) -> None:
 def feature_names(X: Data) -> AnyArray | None:
     if isinstance(X, np.ndarray) or sparse.issparse(X):
         return None
-    witness = BaseEstimator()  # scikit-learn writes the names into an estimator
-    validate_data(witness, X, skip_check_array=True, ensure_2d=False)
-    return getattr(witness, "feature_names_in_", None)
+    return getattr(_shown_to(BaseEstimator(), X, reset=True), "feature_names_in_", None)
+
+
+def _shown_to(witness: BaseEstimator, X: Data, reset: bool) -> BaseEstimator:
+    """scikit-learn keeps names in an estimator, and finds none in a Narwhals frame."""
+    native = X.to_native() if isinstance(X, narwhals.DataFrame) else X
+    validate_data(witness, native, reset=reset, skip_check_array=True, ensure_2d=False)
+    return witness
 
 
 def has_names(X: Data, names: AnyArray | None) -> bool:
@@ -82,11 +88,20 @@ def has_names(X: Data, names: AnyArray | None) -> bool:
         return not hasattr(X, "columns")
     # The `columns` of an Arrow table are its data.
     found = X.schema.names if hasattr(type(X), "column_names") else getattr(X, "columns", ())
-    return bool(np.asarray(found, object).tolist() == names.tolist())
+    are_same = bool(np.asarray(found, object).tolist() == names.tolist())
+    if not are_same and isinstance(X, narwhals.DataFrame):  # the caller's check would only warn
+        witness = BaseEstimator()
+        witness.feature_names_in_ = names
+        _shown_to(witness, X, reset=False)
+    return are_same
 
 
 def _from_pandas(frame: Data, pandas: ModuleType) -> Data:
     """Keep the columns' own dtype: scikit-learn would widen Float32 across a threshold."""
+    if frame.shape[1] > 1 and frame.size <= SMALL_FRAME:
+        values = frame.to_numpy()  # read-only if it is a view, and so of the columns' one dtype
+        if values.dtype.kind in "biuf" and not values.flags.writeable:
+            return values
     dtypes = set(frame.dtypes.tolist())
     if len(dtypes) == 1 and all(isinstance(d, np.dtype) and d.kind in "biuf" for d in dtypes):
         return frame.to_numpy()
