@@ -1,9 +1,7 @@
 """Time mojolearn beside its peers, checking each timed result, and print Markdown tables."""
 
 import argparse
-import os
 import re
-import subprocess
 import sys
 from importlib import metadata
 from pathlib import Path
@@ -11,7 +9,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 import mojolearn
-from benchmarks import chart, costs, features, live, onnx_peer, tables, targets, wide
+from benchmarks import chart, costs, features, live, onnx_peer, tables, targets, timing, wide
 from conformance.results.formats import environment
 
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
@@ -28,7 +26,6 @@ SECTIONS = {
     "table-speed": tables.speed,
     "table-costs": tables.costs,
 }
-SLOW_THE_PEERS = {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"}
 
 
 def main() -> int:
@@ -39,11 +36,7 @@ def main() -> int:
     options = parser.parse_args()
     if set(options.sections) - set(SECTIONS) or (options.k and options.write):
         parser.error(f"choose sections of {', '.join(SECTIONS)}; --write takes whole sections")
-    if SLOW_THE_PEERS & set(os.environ):  # OpenBLAS has read them already, so start again
-        clean = {name: value for name, value in os.environ.items() if name not in SLOW_THE_PEERS}
-        return subprocess.call([sys.executable, "-m", "benchmarks", *sys.argv[1:]], env=clean)
-
-    mojolearn.set_numeric_mode("fast")
+    timing.start_fairly()
     runtime = metadata.version("onnxruntime") if onnx_peer.IS_AVAILABLE else "is not installed"
     facts = environment() | {"onnxruntime": runtime}
     machine = "; ".join(f"{name} {value}" for name, value in facts.items())

@@ -1,6 +1,9 @@
 """How anything is timed, and its memory measured."""
 
+import os
 import statistics
+import subprocess
+import sys
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -12,7 +15,16 @@ from numpy.typing import NDArray
 import mojolearn
 from mojolearn.kernels import threads
 
-SETTLE = 0.1  # seconds for the last contender's threads to stop spinning
+SETTLE = 0.2  # seconds at most, for the last contender's threads to stop spinning
+SLOW_THE_PEERS = {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"}
+
+
+def start_fairly() -> None:
+    """Choose fast mode, in a process whose settings slow no peer."""
+    if SLOW_THE_PEERS & set(os.environ):  # OpenBLAS has read them already, so start again
+        clean = {name: value for name, value in os.environ.items() if name not in SLOW_THE_PEERS}
+        sys.exit(subprocess.call([sys.executable, *sys.orig_argv[1:]], env=clean))
+    mojolearn.set_numeric_mode("fast")
 
 
 class Timed(NamedTuple):
@@ -22,7 +34,7 @@ class Timed(NamedTuple):
 
 def timed(call: Callable[[], Any], budget: float = 0.3) -> Timed:
     """The median of at least three calls and `budget` seconds, after one warm-up call."""
-    time.sleep(SETTLE)
+    _settle()
     result, times = call(), list[float]()
     end = time.perf_counter() + budget
     while len(times) < 3 or time.perf_counter() < end:
@@ -30,6 +42,15 @@ def timed(call: Callable[[], Any], budget: float = 0.3) -> Timed:
         result = call()
         times.append(time.perf_counter() - start)
     return Timed(statistics.median(times), result)
+
+
+def _settle() -> None:
+    """Wait until this process uses no CPU."""
+    for _ in range(int(SETTLE / 0.005)):
+        used = time.process_time()
+        time.sleep(0.005)
+        if time.process_time() - used < 0.001:
+            return
 
 
 def one_read(X: NDArray[Any]) -> float:
