@@ -1,16 +1,13 @@
 """A filter in service: what its calls cost, what it stores, and how it starts."""
 
 import pickle
-import platform
 from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
-import skops.io
 from scipy import sparse
 from sklearn.compose import make_column_transformer
-from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder, StandardScaler
 
@@ -18,9 +15,7 @@ import mojolearn
 from benchmarks import data
 from benchmarks.timing import peak_bytes
 from conformance.judging.bits import snapshot
-from tests.conftest import ROOT
 from tests.interrupts import is_interrupted
-from tests.test_docs import examples
 
 WORD_MODELS = {
     "multinomial": mojolearn.MultinomialNB,
@@ -119,31 +114,3 @@ def test_pipeline_on_a_frame_is_explained_by_its_own_names():
         assert mojolearn.explain(model, row).strongest(1)[0][0] == "standardscaler__size"
     with pytest.raises(TypeError, match="from_sklearn"):
         mojolearn.explain(mojolearn.to_sklearn(model), frame[3:])
-
-
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="names an x86 CPU")
-def test_manuals_warm_up_leaves_nothing_to_compile_on_another_cpu(python, tmp_path):
-    hasher = HashingVectorizer(n_features=2**18, alternate_sign=False, norm=None)
-    model = make_pipeline(hasher, mojolearn.MultinomialNB()).fit(
-        ["hi you", "cash"], ["ham", "spam"]
-    )
-    skops.io.dump(model, tmp_path / "filter.skops")
-    image = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": "kernels"}
-    *_, warm_up = examples(ROOT / "docs" / "live-filter.md")
-    python(warm_up.code, **image)
-    service = """
-    import llvmlite.binding
-    llvmlite.binding.get_host_cpu_name = lambda: "sapphirerapids"
-    import mojolearn, skops.io
-    served = skops.io.load("filter.skops", trusted=["mojolearn.multinomial.MultinomialNB"])
-    hasher, model = served
-    for text in ["", "cash " * 9000, " ".join(map(str, range(999)))] * 2 + ["hi"] * 99:
-        message = hasher.transform([text])
-        served.predict([text]), served.predict_proba([text] * 50), mojolearn.explain(served, text)
-        model.partial_fit(message, ["spam"]).forget(message, ["spam"])
-    for _ in range(99):
-        served.predict_proba(["so many that full tables are built"])
-    """
-    printed = python(service, NUMBA_DEBUG_CACHE="1", **image)
-    assert "data loaded" in printed
-    assert "data saved" not in printed

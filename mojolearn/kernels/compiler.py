@@ -6,17 +6,20 @@ so a kernel gives the same bits on every CPU.
 
 import functools
 import hashlib
+import multiprocessing
 import os
+import sys
 import typing
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 
 import numba
 import numpy as np
 from numba import types
+from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.errors import NumbaError
@@ -32,6 +35,8 @@ OPTIONS = {"error_model": "numpy", "_nrt": False}
 
 # The checked build is for tests: it is several times slower. See `simd/bounds.py`.
 IS_CHECKED = os.environ.get("MOJOLEARN_CHECKED_KERNELS") == "1"
+
+NOTICE = "mojolearn is compiling kernels for this kind of input: a few seconds, the first time."
 
 # Machine code lives only as long as the object that owns it.
 compiled: dict[str, Any] = {}
@@ -114,12 +119,30 @@ def _with_cache(jit: Any, function: Any) -> Any:
 @contextmanager
 def _compiling() -> Iterator[None]:
     """Kernels cannot run as Python, so NUMBA_DISABLE_JIT must pass them by."""
-    with global_compiler_lock:
+    # Numba runs its passes only for a kernel that is not in the cache.
+    with global_compiler_lock, event.install_listener("numba:run_pass", _Notice()):
         was_disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
         try:
             yield
         finally:
             numba.config.DISABLE_JIT = was_disabled
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    def on_start(self, started: object) -> None:
+        _tell_whoever_waits()
+
+    def on_end(self, ended: object) -> None:
+        pass
+
+
+@functools.cache
+def _tell_whoever_waits() -> None:
+    """Once, on a terminal or in a notebook. Workers share their parent's terminal."""
+    with suppress(AttributeError, OSError, ValueError):  # stderr may be missing or closed
+        is_watched = sys.stderr.isatty() or type(sys.stderr).__module__.startswith("ipykernel.")
+        if is_watched and not multiprocessing.parent_process():
+            print(NOTICE, file=sys.stderr, flush=True)
 
 
 # A child forked in mid-compile would inherit locks that no thread of its own can release.
