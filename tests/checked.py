@@ -9,9 +9,8 @@ import os
 import subprocess
 import sys
 
-KERNEL_TESTS = ("arithmetic", "csc", "fast_mode", "kernels", "live_filter")
 RUNS = (
-    [f"tests/test_{name}.py" for name in KERNEL_TESTS] + ["tests/tables"],
+    ["tests/kernels", "tests/engine", "tests/tables"],
     ["conformance", "--quick", "--no-report", "-k", "mojolearn"],
 )
 

@@ -1,6 +1,6 @@
 """Plain descriptions and X go in; statistics or scores come out.
 
-The engine picks kernels, packs their tables and shares the work among threads. It knows no model,
+The engine picks kernels, packs their weights and shares the work among threads. It knows no model,
 and nothing above it knows of tiles, panels or addresses.
 """
 

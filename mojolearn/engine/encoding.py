@@ -13,7 +13,6 @@ from mojolearn.inputs.arrays import AnyArray, IntArray, is_readable_type
 from mojolearn.inputs.domains import Domain, checked_values
 from mojolearn.inputs.matrix import Matrix
 from mojolearn.inputs.sparse import with_values
-from mojolearn.kernels.read.binarizing import binarized
 from mojolearn.kernels.read.csr import csr_reader
 from mojolearn.kernels.read.dense import dense_reader
 from mojolearn.kernels.read.row_formats import RowFormat
@@ -31,7 +30,7 @@ from mojolearn.kernels.simd.pointers import NOTHING
 
 NO_OFFSETS = np.empty(0, np.int64)
 DENSE_TILE = 1 << 14  # values
-STRIDED_TILE = 1 << 17  # larger, so that each visit to a column uses whole cache lines
+STRIDED_TILE = 3 << 17  # larger, so that each visit to a column uses whole cache lines
 
 
 class Order(StrEnum):
@@ -59,7 +58,7 @@ class Encoding:
     def apply[Outcome](
         self, work: Callable[..., Outcome], X: Matrix, *arguments: object
     ) -> Outcome:
-        """work(X, *arguments), where a reader's refusal becomes a repair or a clear error."""
+        """work(X, *arguments). If a reader refuses X, mend it and try again, or name the cause."""
         try:
             return work(X, *arguments)
         except RefusedError:
@@ -152,10 +151,14 @@ class Encoding:
         """The 0/1 float32 matrix of the values above the threshold."""
         if type(X) is np.ndarray:
             return self._above_threshold(X)
-        return self.apply(lambda X: binarized(X, self.source(X), self.cost(X)), X)
+        on = self._above_threshold(X)
+        binary = type(on)((on.data, on.indices.copy(), on.indptr.copy()), shape=on.shape)
+        if not binary.data.all():
+            binary.eliminate_zeros()
+        return binary
 
     def _above_threshold(self, X: Matrix) -> Matrix:
-        """The same in NumPy, which has every dtype. A sparse result may store zeros."""
+        """The same, but a sparse result shares X's indices, and may store zeros."""
         X = self.checked(X)
         values = X if type(X) is np.ndarray else X.data
         values = values.view(np.uint8) if values.dtype.kind == "b" else values
@@ -166,12 +169,6 @@ class Encoding:
             return on
         self._refuse_negative_threshold()
         return with_values(X, on)
-
-
-def share_above(X: AnyArray, threshold: float) -> float:
-    """The share of X's values that lie above the threshold, judged from a few of its rows."""
-    sample = X[:: 1 + len(X) // 8]
-    return np.count_nonzero(sample > np.float64(threshold)) / sample.size
 
 
 def source_for(reader: Reader, X: Matrix) -> Source:

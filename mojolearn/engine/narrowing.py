@@ -1,23 +1,20 @@
-"""Score a few sparse rows from tables of their own columns alone.
+"""Score a few sparse rows from the weights of their own columns alone.
 
 A model that learns after every message would otherwise pack its whole vocabulary for each one.
-A column's packed weights do not depend on the other columns, so the bits are those of full tables.
+A column's packed weights do not depend on the other columns, so the bits are those of all weights.
 """
-
-import math
 
 import numpy as np
 
 from mojolearn.engine.encoding import Encoding
 from mojolearn.engine.formulas import Linear
+from mojolearn.engine.packing import empty_row_scores, empty_scorer, refill
 from mojolearn.engine.prediction import Predictor
-from mojolearn.engine.tables import empty_row_scores, empty_scorer, refill
-from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray, is_readable_type
+from mojolearn.engine.routes import narrow_share
+from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
 from mojolearn.inputs.matrix import Matrix
-from mojolearn.inputs.sparse import CSC, LightCsr, checked_csr
+from mojolearn.inputs.sparse import LightCsr, checked_csr
 from mojolearn.kernels.score.normalising import Result
-
-FIXED_COST = 20_000  # of packing any table, in cells
 
 
 def columns_in(X: Matrix) -> IntArray:
@@ -47,21 +44,14 @@ def narrowed(X: Matrix, columns: IntArray, width: int) -> Matrix:
 
 
 class NarrowPredictor:
-    """Keeps its small tables from one call to the next, so one thread may use it at a time."""
+    """Keeps its few weights from one call to the next, so one thread may use it at a time."""
 
     def __init__(self, encoding: Encoding, mode: str) -> None:
         self.encoding, self.mode, self.width = encoding, mode, 0
         self.formula: Linear | None = None
 
     def cost(self, X: Matrix, formula: Linear) -> float:
-        """What a call would cost, as a share of packing the full tables."""
-        if type(X) in (np.ndarray, *CSC) or not self.encoding.row_format.skips_zeros:
-            return math.inf
-        if not is_readable_type(X.data.dtype):
-            return math.inf
-        (n_classes, width), n_stored = formula.shape, len(X.indices)
-        n_columns = n_stored * X.shape[0] ** -0.2  # a guess: words repeat from row to row
-        return float(FIXED_COST + 8 * n_stored + n_classes * n_columns) / (n_classes * width)
+        return narrow_share(X, self.encoding, formula.shape)
 
     def __call__(self, X: Matrix, result: Result, formula: Linear, bias: FloatArray) -> AnyArray:
         return self.encoding.apply(self._run, X, result, formula, bias)

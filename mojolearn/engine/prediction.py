@@ -6,27 +6,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mojolearn.engine.csc_route import MOST_CLASSES, partial_sums, without_entries
-from mojolearn.engine.dense_route import (
-    SAMPLED_FROM,
-    Way,
-    best_way,
-    contenders_of,
-    suits_contenders,
-    with_product,
-)
-from mojolearn.engine.encoding import Encoding, Order, source_for
+from mojolearn.engine.csc import partial_sums, without_entries
+from mojolearn.engine.encoding import STRIDED_TILE, Encoding, Order, source_for
 from mojolearn.engine.formulas import Formula
-from mojolearn.engine.tables import scorer_for
+from mojolearn.engine.packing import scorer_for
+from mojolearn.engine.routes import SAMPLED_FROM, Kernel, Way, layout_of, way_to_score
 from mojolearn.inputs.arrays import AnyArray, FloatArray, is_readable_type
 from mojolearn.inputs.matrix import Matrix
 from mojolearn.inputs.sparse import CSC, checked_csr
 from mojolearn.kernels import threads
-from mojolearn.kernels.read.tiles import REFUSED, TILE_TERMS, Reader, RefusedError, Source, tiles
+from mojolearn.kernels.read.dense import column_loader
+from mojolearn.kernels.read.tiles import (
+    PADDING,
+    REFUSED,
+    TILE_TERMS,
+    Reader,
+    RefusedError,
+    Source,
+    tiles,
+)
 from mojolearn.kernels.score.linear import FLOAT32_ERROR
 from mojolearn.kernels.score.normalising import Result, finisher
 from mojolearn.kernels.score.predicting import Plan, Scorer, carrier, predict
-from mojolearn.kernels.score.scores import PackedTable, score_buffers, score_stride
+from mojolearn.kernels.score.product import BLOCK_BYTES, PRODUCT_ERROR, product_rows, product_scorer
+from mojolearn.kernels.score.scores import score_buffers, score_stride
 from mojolearn.kernels.simd.pointers import NOTHING
 
 ALLOWED_ERROR = 9e-5  # in a probability: the promised 1e-4, less room for rounding the output
@@ -48,20 +51,15 @@ class Route(NamedTuple):
 
 
 class Predictor:
-    """Scores for one group of columns, from tables that no later training can change."""
+    """Scores for one group of columns, from weights that no later training can change."""
 
     def __init__(self, encoding: Encoding, scorer: Scorer, mode: str) -> None:
         self.encoding, self.scorer, self.mode = encoding, scorer, mode
-        self._contenders: PackedTable | None = None
         self._routes: dict[object, Route] = {}
 
     def __call__(self, X: Matrix, result: Result, carried: FloatArray = NOTHING) -> AnyArray:
         """`carried` holds the PARTIAL_SUMS of the groups before this one."""
-        try:
-            return self.run(X, result, carried)[0]
-        except RefusedError:
-            pass
-        return self.run(self.encoding.checked(X), result, carried)[0]
+        return self.encoding.apply(self.run, X, result, carried)[0]
 
     def run(self, X: Matrix, result: Result, carried: FloatArray = NOTHING) -> tuple[AnyArray, int]:
         """The result, and how many of its rows were scored in float64."""
@@ -72,14 +70,16 @@ class Predictor:
                 way = self._way(X, result, carries)
             key = result, carries, way, X.dtype, X.shape, X.strides
         elif type(X) in CSC:
-            return self._run_on_csc(X, result)
+            if self._way(X, result, carries).kernel is not Kernel.COLUMNS:
+                return self.run(checked_csr(X), result, carried)
+            sums = partial_sums(X, self.encoding, self.scorer.exact)
+            return self.run(without_entries(X), result, sums + carried if carries else sums)
         elif n_rows == 1 and len(X.data) <= TILE_TERMS:
             key = result, carries, X.data.dtype, X.indices.dtype
         if route := self._routes.get(key):
             source = source_for(route.reader, X)
         else:
-            way = way or self._way(X, result, carries)
-            route, source = self._find_route(X, result, carries, way)
+            route, source = self._route(X, result, carries, way or self._way(X, result, carries))
             if key and is_readable_type(X.dtype):
                 if len(self._routes) > MOST_ROUTES:
                     self._routes.clear()
@@ -93,35 +93,45 @@ class Predictor:
         fill = partial(self._fill, source, route, carried, out)
         return out, threads.sum_over_rows(fill, n_rows, cost, fewest)
 
-    def _run_on_csc(self, X: Matrix, result: Result) -> tuple[AnyArray, int]:
-        if self.mode != "fast" or self.scorer.n_classes > MOST_CLASSES:
-            return self.run(checked_csr(X), result)
-        sums = partial_sums(X, self.encoding, self.scorer.exact)
-        return self.run(without_entries(X), result, carried=sums)
+    def _may_round(self, result: Result, carries: bool) -> bool:
+        return result in QUICK_RESULTS and not carries and self.scorer.quick.score != 0
 
     def _way(self, X: Matrix, result: Result, carries: bool) -> Way:
-        if self.mode != "fast" or type(X) is not np.ndarray:
-            return Way.TERMS
-        is_quick = result in QUICK_RESULTS and not carries
-        n_doubtful = (lambda rows: self.run(rows, result)[1]) if is_quick else None
-        return best_way(X, self.encoding, self.scorer.n_classes, n_doubtful)
+        may_round = self._may_round(result, carries)
+        if self.mode != "fast" or not self.scorer.quick.score:
+            return Way(Kernel.TERMS, may_round)
+        trial = partial(self._doubtful_share, X, result) if may_round else None
+        return way_to_score(X, self.encoding, self.scorer.n_classes, trial)
 
-    def _find_route(
-        self, X: Matrix, result: Result, carries: bool, way: Way
-    ) -> tuple[Route, Source]:
-        is_fast, n_classes = self.mode == "fast", self.scorer.n_classes
-        in_float32 = result in QUICK_RESULTS and not carries and self.scorer.quick.score != 0
-        in_float32 &= way is not Way.EXACT_PRODUCT
-        plan, dtype, row_shape = _plan(result, self.mode, n_classes, in_float32, carries)
-        source = self.encoding.source(X, Order.ANY if is_fast else Order.ASCENDING)
-        if is_fast and in_float32 and suits_contenders(X, self.scorer):
-            self._contenders = self._contenders or contenders_of(self.scorer, self.encoding)
-            plan = plan._replace(contenders=self._contenders)
-        if way is not Way.TERMS:
-            plan, reader = with_product(plan, source.reader, X, self.encoding, self.scorer)
+    def _doubtful_share(self, X: Matrix, result: Result, way: Way, n_rows: int) -> float:
+        route, source = self._route(X, result, False, way)
+        out: AnyArray = np.empty((n_rows, *route.row_shape), route.dtype)
+        return self._fill(source, route, NOTHING, out, 0, n_rows) / n_rows
+
+    def _route(self, X: Matrix, result: Result, carries: bool, way: Way) -> tuple[Route, Source]:
+        n_classes, may_round = self.scorer.n_classes, self._may_round(result, carries)
+        plan, dtype, row_shape = _plan(result, self.mode, n_classes, may_round, way, carries)
+        source = self.encoding.source(X, Order.ANY if self.mode == "fast" else Order.ASCENDING)
+        if way.kernel is Kernel.PRODUCT:
+            plan, reader = self._with_product(plan, source.reader, X, way.in_float32)
             source = source._replace(reader=reader)
         scores_size = (source.reader.tile_rows + 7) // 8 * score_stride(n_classes)
         return Route(source.reader, plan, dtype, row_shape, scores_size), source
+
+    def _with_product(
+        self, plan: Plan, reader: Reader, X: AnyArray, in_float32: bool
+    ) -> tuple[Plan, Reader]:
+        dtype, rows = np.float32 if in_float32 else np.float64, product_rows()
+        n_scores = (self.scorer.quick if in_float32 else self.scorer.exact).n_scores
+        plan = plan._replace(
+            rounding=2 * PRODUCT_ERROR,
+            multiply=product_scorer(dtype, (n_scores - 1) % 4 + 1, rows),
+            load=column_loader(*self.encoding.kernel_arguments(X.dtype), layout_of(X), dtype, rows),
+        )
+        one_row = reader.n_columns + PADDING
+        for_doubtful = max(one_row, min(rows * one_row, STRIDED_TILE)) * in_float32
+        tile_size = max(rows * (BLOCK_BYTES // 8 + PADDING), for_doubtful)
+        return plan, reader._replace(tile_rows=rows, tile_size=tile_size)
 
     def _fill(
         self,
@@ -174,7 +184,7 @@ def float_type(mode: str) -> type:
 
 @cache
 def _plan(
-    result: Result, mode: str, n_classes: int, in_float32: bool, carries: bool
+    result: Result, mode: str, n_classes: int, may_round: bool, way: Way, carries: bool
 ) -> tuple[Plan, type, tuple[int, ...]]:
     """How to reach a result, its dtype, and the shape of one of its rows."""
     dtype, row_shape = {
@@ -183,9 +193,9 @@ def _plan(
     }.get(result, (float_type(mode), (n_classes,)))
     allowed_error = np.inf if result is Result.WINNERS else ALLOWED_ERROR
     plan = Plan(
-        finish=finisher(result, dtype, in_float32 and dtype is np.float64),
+        finish=finisher(result, dtype, may_round and dtype is np.float64),
         row_bytes=np.empty(row_shape, dtype).nbytes,
-        allowed_error=allowed_error if in_float32 else 0.0,
+        allowed_error=allowed_error if way.in_float32 else 0.0,
         allowed_shift=ALLOWED_SHIFT if mode == "fast" else np.inf,
         rounding=2 * FLOAT32_ERROR,
         carry=carrier() if carries else 0,

@@ -8,9 +8,10 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mojolearn.engine.csc_route import add_entries, without_entries
-from mojolearn.engine.encoding import Encoding, share_above
-from mojolearn.inputs.arrays import FloatArray, IntArray, is_readable_type
+from mojolearn.engine.csc import add_entries, without_entries
+from mojolearn.engine.encoding import Encoding
+from mojolearn.engine.routes import is_counted_whole
+from mojolearn.inputs.arrays import FloatArray, IntArray
 from mojolearn.inputs.domains import counts_for
 from mojolearn.inputs.matrix import Matrix
 from mojolearn.inputs.sparse import CSC
@@ -46,8 +47,7 @@ class Summable(Protocol):
 
 def add_counts(statistics: Summable, batch: Batch, encoding: Encoding) -> None:
     """Add weight * value of each term to its class and column."""
-    if encoding.row_format is RowFormat.COUNTS and _has_few_zeros(batch.X):
-        # Adding a zero changes no bit, and here it costs less than skipping it.
+    if is_counted_whole(batch.X, encoding):
         in_place = replace(encoding, row_format=RowFormat.IN_PLACE)
         dtype = encoding.kernel_arguments(batch.X.dtype)[0]
         _add_rows(statistics, batch, in_place, dense_counter(dtype))
@@ -79,23 +79,23 @@ def largest_values(batch: Batch, n_classes: int) -> FloatArray:
     largest, is_dense = _Largest(n_classes, batch.X.shape[1]), type(batch.X) is np.ndarray
     encoding = Encoding(counts_for("the model"), RowFormat.WHOLE if is_dense else RowFormat.COUNTS)
     _add_rows(largest, batch, encoding, maximiser(is_dense))
-    values: FloatArray = largest.table.max(axis=0)
+    values: FloatArray = largest.values.max(axis=0)
     return values
 
 
 class _Largest:
     def __init__(self, n_classes: int, width: int) -> None:
-        self.table = np.zeros((n_classes, width))
+        self.values = np.zeros((n_classes, width))
 
     def sums(self) -> Sums:
-        n_classes, width = self.table.shape
-        return Sums(width=width, class_count=np.zeros(n_classes), values=self.table)
+        n_classes, width = self.values.shape
+        return Sums(width=width, class_count=np.zeros(n_classes), values=self.values)
 
     def blank(self) -> Self:
-        return type(self)(*self.table.shape)
+        return type(self)(*self.values.shape)
 
     def absorb(self, other: Self, labels: IntArray) -> None:
-        self.table[labels] = np.maximum(self.table[labels], other.table)
+        self.values[labels] = np.maximum(self.values[labels], other.values)
 
 
 def n_blocks(shape: tuple[int, int], n_cells: int) -> int:
@@ -121,7 +121,7 @@ def _add_rows(statistics: Summable, batch: Batch, encoding: Encoding, accumulato
         X = without_entries(X)
     cost = encoding.cost(X)
     n_threads = threads.threads_for(cost)
-    # More groups than threads keep a large table's rows in the cache, for a pass over labels each.
+    # More groups than threads keep a large model's sums in the cache, for a pass over labels each.
     for_cache = min(sums.values.nbytes >> 19, cost // (32 * n_rows), cost >> 21)
     groups = _class_groups(labels, n_classes, max(-(-n_threads // len(blocks)), for_cache))
     n_steps = 1 + cost // (threads.WORK_PER_STEP * len(blocks) * len(groups))
@@ -153,13 +153,6 @@ def _counter_for(sums: Sums, encoding: Encoding) -> Address:
     if sums.totals.size:
         return totalling_counter()
     return counter(encoding.row_format is RowFormat.COUNTS, bool(sums.residue.size))
-
-
-def _has_few_zeros(X: Matrix) -> bool:
-    if type(X) is not np.ndarray or not is_readable_type(X.dtype):
-        return False
-    # Skipping zeros pays for longer where X is in the cache, and reading it costs little.
-    return share_above(X, 0) > (0.1 if X.size > 1 << 20 else 0.45)
 
 
 def _apart(blank: Summable) -> Summable:

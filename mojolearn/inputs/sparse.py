@@ -7,11 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from mojolearn.inputs.arrays import AnyArray, is_plain, is_readable_type, made_plain
-from mojolearn.kernels.read.transposing import to_csr
 
 type Sparse = sparse.sparray | sparse.spmatrix
 INDEX_DTYPES = {np.dtype(np.int32), np.dtype(np.int64)}
-FEWEST_TRANSPOSED = 1 << 15  # entries; SciPy converts a smaller CSC matrix sooner than we do
 CSC = sparse.csc_array, sparse.csc_matrix
 
 
@@ -58,15 +56,10 @@ def checked_csr(X: Sparse) -> Sparse:
             rebuilt = _rebuilt(rebuilt.tocsr())
     except (ValueError, TypeError, IndexError, OverflowError) as error:
         raise ValueError(f"X is a broken sparse matrix: {error}") from error
-    if X.format == "csc" and X.dtype.itemsize <= 8 and len(X.data) >= FEWEST_TRANSPOSED:
-        return to_csr(_with_plain_arrays(rebuilt))
-    return _with_plain_arrays(rebuilt.tocsr())
-
-
-def _with_plain_arrays(X: Sparse) -> Sparse:
-    X.data = np.ascontiguousarray(made_plain(X.data))
-    X.indices, X.indptr = (np.require(part, None, ["C", "A"]) for part in (X.indices, X.indptr))
-    return X
+    csr = rebuilt.tocsr()
+    csr.data = np.ascontiguousarray(made_plain(csr.data))
+    csr.indices, csr.indptr = (np.require(a, None, ["C", "A"]) for a in (csr.indices, csr.indptr))
+    return csr
 
 
 def without_duplicates(X: Sparse) -> Sparse:
@@ -88,6 +81,8 @@ def with_values(X: Sparse, values: AnyArray) -> Sparse:
 
 def _summable(data: AnyArray) -> AnyArray:
     """Sparse values in a dtype that does not wrap around when duplicates are added."""
+    if data.dtype == np.float16:  # which SciPy can hold, but not convert
+        return data.astype(np.float32)
     return data.astype(np.int64) if data.dtype.kind in "iu" and data.itemsize < 8 else data
 
 

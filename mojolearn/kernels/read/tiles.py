@@ -21,7 +21,7 @@ from mojolearn.kernels.simd.pointers import (
 TILE_ROWS = 64
 TILE_TERMS = 1 << 13  # a sparse tile ends here, so that it stays in the L2 cache
 PADDING = 16  # room after each row for whole-vector stores
-LOOKAHEAD = 32  # terms by which prefetching runs ahead in a table too large for the cache
+LOOKAHEAD = 32  # terms by which prefetching runs ahead in weights too many for the cache
 REFUSED = -1  # a reader's answer to a value or an index that it may not take
 
 

@@ -75,7 +75,7 @@ def _odds_for_float32(gap: Vector) -> Vector:
 
 @stage
 def finisher(result: Result, dtype: type, is_rough: bool) -> Stage:
-    """Rough scores, summed in float32, need no more than float32's digits of exp."""
+    """Rough scores, which may be summed in float32, need no more than float32's digits of exp."""
     odds_of = _odds_for_rough_scores if is_rough else _odds_for_float64
     odds_of = odds_of if dtype is np.float64 else _odds_for_float32
     write = WRITERS[result]

@@ -8,7 +8,7 @@ last panel is no wider than it must be. Each ends with a column of zeros, for pa
 import numpy as np
 
 from mojolearn.kernels.compiler import Address, entry, inlined
-from mojolearn.kernels.score.scores import PackedTable
+from mojolearn.kernels.score.scores import PackedWeights
 from mojolearn.kernels.scratch import aligned_zeros
 from mojolearn.kernels.simd.pointers import Doubles, Pointer, view
 
@@ -33,32 +33,34 @@ def last_panel(n_scores: int, itemsize: int) -> tuple[int, int]:
 
 
 @inlined
-def panel_at(table: PackedTable, first: int, dtype: Pointer) -> Pointer:
+def panel_at(packed: PackedWeights, first: int, dtype: Pointer) -> Pointer:
     """The panel that begins with class `first`."""
-    return view(table.numbers, dtype) + first * table.width
+    return view(packed.numbers, dtype) + first * packed.width
 
 
 @inlined
-def weights_of(table: PackedTable, label: int, dtype: type, itemsize: int) -> tuple[Pointer, int]:
+def weights_of(
+    packed: PackedWeights, label: int, dtype: type, itemsize: int
+) -> tuple[Pointer, int]:
     """A class's weight for column 0, and the step from one column's to the next."""
     first = label & -(PANEL_BYTES // itemsize)
-    step = lanes_for(table.n_scores - first, itemsize)
-    return panel_at(table, first, dtype) + (label - first), step
+    step = lanes_for(packed.n_scores - first, itemsize)
+    return panel_at(packed, first, dtype) + (label - first), step
 
 
-def empty_panels(score: Address, dtype: type, n_scores: int, n_columns: int) -> PackedTable:
+def empty_panels(score: Address, dtype: type, n_scores: int, n_columns: int) -> PackedWeights:
     size = sum(last_panel(n_scores, np.dtype(dtype).itemsize)) * (n_columns + 1)
     numbers = aligned_zeros(size, dtype)
-    return PackedTable(score=score, numbers=numbers, width=n_columns + 1, n_scores=n_scores)
+    return PackedWeights(score=score, numbers=numbers, width=n_columns + 1, n_scores=n_scores)
 
 
 @entry
 def pack(
-    weights: Doubles, first: int, n: int, spare: Doubles, quick: PackedTable, exact: PackedTable
+    weights: Doubles, first: int, n: int, spare: Doubles, quick: PackedWeights, exact: PackedWeights
 ) -> int:
-    """Write weights (classes, n) into n columns of both tables. Return whether all are finite.
+    """Write weights (classes, n) into n columns of both precisions. Return whether all are finite.
 
-    Probabilities depend only on differences between classes, so the float32 table holds each
+    Probabilities depend only on differences between classes, so float32 holds each
     weight's distance from the middle of its column. After the classes it holds the column's largest
     distance: summed like a class's weights, these bound the size of every class's terms.
     """
@@ -85,13 +87,3 @@ def pack(
             # The floor covers weights that underflow float32.
             narrow[(column + j) * step] = max(high[j] - middle, middle - low[j], SMALLEST_FLOAT32)
     return int(finite)
-
-
-def class_by_class(exact: PackedTable) -> PackedTable:
-    """A copy of a float64 table, with each class's weights in one row."""
-    first, lanes = last_panel(exact.n_scores, 8)
-    full, last = np.split(exact.numbers, [first * exact.width])
-    rows, shape = np.empty((first + lanes, exact.width)), (exact.width, PANEL_BYTES // 8)
-    rows[:first].reshape(-1, *shape[::-1])[:] = full.reshape(-1, *shape).swapaxes(1, 2)
-    rows[first:] = last.reshape(exact.width, lanes).T
-    return exact._replace(numbers=rows)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mojolearn.kernels.compiler import Address, Stage, entry, inlined, stage
-from mojolearn.kernels.read.tiles import REFUSED, Source, Tile
+from mojolearn.kernels.read.tiles import PADDING, REFUSED, Source, Tile
 from mojolearn.kernels.read.value_tests import is_finite
-from mojolearn.kernels.score.scores import NO_TABLE, PackedTable, Scores, score_stride, scores_of
+from mojolearn.kernels.score.scores import PackedWeights, Scores, score_stride, scores_of
 from mojolearn.kernels.simd.arithmetic import LOG_OF_ZERO, SHORT_EXP_SERIES, exp
 from mojolearn.kernels.simd.lanes import bits, load, lowest_bit, select, splat, store
 from mojolearn.kernels.simd.pointers import Bytes, Doubles, call
@@ -21,8 +21,8 @@ class Scorer(NamedTuple):
     classes share, kept apart so that it cannot swamp their differences.
     """
 
-    quick: PackedTable  # float32, centred across classes
-    exact: PackedTable  # float64
+    quick: PackedWeights  # float32, centred across classes
+    exact: PackedWeights  # float64
     bias: Doubles
     n_classes: int
     rescore: Address = 0  # a stage that corrects ranked scores
@@ -37,7 +37,6 @@ class Plan(NamedTuple):
     allowed_shift: float  # in the log of a probability that is not 0
     rounding: float  # the most by which float32 moves a log-odds, for each unit of magnitude
     carry: Address  # a stage that adds the sums of earlier groups of columns
-    contenders: PackedTable = NO_TABLE  # scores only a doubtful row's likeliest classes again
     multiply: Address = 0  # a product that makes the first pass, in place of reading terms
     load: Address = 0  # its loader
 
@@ -60,7 +59,7 @@ def predict(
     """
     stride, n_exact = score_stride(scorer.n_classes), 0
     is_quick = plan.allowed_error > 0
-    first_table = scorer.quick if is_quick else scorer.exact
+    first_pass = scorer.quick if is_quick else scorer.exact
     while row < last_row:
         count = source.reader.tile_rows
         if plan.multiply:  # it takes whole tiles only, so the last overlaps the one before it
@@ -70,12 +69,12 @@ def predict(
             tile.rows[r], scores.picks[r] = row + r, r
         if plan.multiply:
             status = call(
-                plan.multiply, (first_table, plan.load, source, tile, scores.values, stride)
+                plan.multiply, (first_pass, plan.load, source, tile, scores.values, stride)
             )
         else:
             status = count = call(source.reader.read, (source, tile, count))
             if status != REFUSED:
-                call(first_table.score, (first_table, tile, scores, count, stride))
+                call(first_pass.score, (first_pass, tile, scores, count, stride))
         if status == REFUSED:
             return REFUSED
 
@@ -83,13 +82,12 @@ def predict(
         if is_quick:
             _rank(scorer, scores, count, stride)
             n_picked = _pick_doubtful(scorer, scores, count, stride, plan)
-            if n_picked and plan.multiply and _read_picked(source, tile, scores, n_picked) < 0:
-                return REFUSED
-            n_left = n_picked
-            if n_picked and plan.contenders.score:
-                n_left = call(plan.contenders.score, (scorer, plan, tile, scores, n_picked, stride))
-            if n_left:
-                call(scorer.exact.score, (scorer.exact, tile, scores, n_left, stride))
+            if not plan.multiply:
+                n_picked = _score_picked(scorer, tile, scores, n_picked, stride)
+            elif n_picked:
+                n_picked = _read_and_score(source, scorer, tile, scores, n_picked, stride)
+                if n_picked == REFUSED:
+                    return REFUSED
         if n_picked:
             for r in range(count):
                 scores_of(scores, r, stride)[8 * scorer.n_classes] = 0.0
@@ -109,14 +107,35 @@ def predict(
 
 
 @inlined
-def _read_picked(source: Source, tile: Tile, scores: Scores, n_picked: int) -> int:
-    """Read the picked rows' terms, and file each under its place in the whole tile."""
+def _score_picked(scorer: Scorer, tile: Tile, scores: Scores, n_picked: int, stride: int) -> int:
+    """Score the picked rows in float64, but for those without terms, which tie but are exact."""
+    n = 0
     for k in range(n_picked):
-        tile.rows[k] = tile.rows[scores.picks[k]]
-    status: int = call(source.reader.read, (source, tile, n_picked))
-    for k in range(n_picked - 1, -1, -1):
-        tile.starts[scores.picks[k]], tile.stops[scores.picks[k]] = tile.starts[k], tile.stops[k]
-    return status
+        r = scores.picks[n] = scores.picks[k]
+        n += tile.stops[r] > tile.starts[r]
+    if n:
+        call(scorer.exact.score, (scorer.exact, tile, scores, n, stride))
+    return n
+
+
+@inlined
+def _read_and_score(
+    source: Source, scorer: Scorer, tile: Tile, scores: Scores, n_picked: int, stride: int
+) -> int:
+    """The same after a product, which lists no terms. The tile may hold only a few wide rows."""
+    row, picks, n_scored = tile.rows[0], scores.picks, 0
+    at_once = source.reader.tile_size // (source.reader.n_columns + PADDING)
+    for first in range(0, n_picked, at_once):
+        n = min(at_once, n_picked - first)
+        for k in range(n):
+            picks[k] = picks[first + k]
+            tile.rows[k] = row + picks[k]
+        if call(source.reader.read, (source, tile, n)) == REFUSED:
+            return REFUSED
+        for k in range(n - 1, -1, -1):  # each row's terms are filed under its place in the product
+            tile.starts[picks[k]], tile.stops[picks[k]] = tile.starts[k], tile.stops[k]
+        n_scored += _score_picked(scorer, tile, scores, n, stride)
+    return n_scored
 
 
 @stage

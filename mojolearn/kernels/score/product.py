@@ -10,14 +10,15 @@ import numpy as np
 from numba.core.registry import cpu_target
 
 from mojolearn.kernels.compiler import Address, Stage, inlined, stage
+from mojolearn.kernels.read.dense import WIDE
 from mojolearn.kernels.read.tiles import REFUSED, Source, Tile
 from mojolearn.kernels.score.panels import weights_of
-from mojolearn.kernels.score.scores import PackedTable
+from mojolearn.kernels.score.scores import PackedWeights
 from mojolearn.kernels.simd.lanes import Vector, convert, fma, load, splat, store
 from mojolearn.kernels.simd.pointers import Bytes, Doubles, Pointer, call, prefetch, view
 
 RUN = 32  # columns that are added up in registers
-BLOCK_BYTES = 512  # of a row. A block adds up its runs in the table's precision, a row its blocks.
+BLOCK_BYTES = 512  # of a row. A block adds up its runs in the weights' precision, a row its blocks.
 # A term meets up to RUN roundings in its run, one as each later run of its block joins, and one
 # each as its weight and value become float32. One more covers second-order terms and the total of
 # the blocks, which is float64.
@@ -73,7 +74,7 @@ def product_scorer(dtype: type, n_last: int, rows: int) -> Stage:
     run = RUN if dtype is np.float32 else block  # float64 has no bound to keep
 
     def score_product(
-        table: PackedTable,
+        packed: PackedWeights,
         loader: Address,
         source: Source,
         tile: Tile,
@@ -83,17 +84,19 @@ def product_scorer(dtype: type, n_last: int, rows: int) -> Stage:
         """Score `rows` rows from tile.rows[0]. Return 0 or REFUSED."""
         reader, row, zero = source.reader, tile.rows[0], splat(dtype(0), lanes)
         sums = view(tile.spare, dtype)
-        x, last = sums + 12 * rows, table.n_scores - n_last
+        x, last = sums + 12 * rows, packed.n_scores - n_last
         upcoming = next_rows = source.values + (row + rows) * reader.row_stride
         pace = min(128, 3 * lanes * reader.column_stride // (last // 4 + 1) + 1)
         for first in range(0, reader.n_columns, block):
             width, fetched = min(block, reader.n_columns - first), 0
             if call(loader, (source, row, first, width, view(x, np.uint8))) == REFUSED:
                 return REFUSED
-            for c in range(0, table.n_scores, 4):
-                weights, step = weights_of(table, c, dtype, itemsize)
+            for c in range(0, packed.n_scores, 4):
+                weights, step = weights_of(packed, c, dtype, itemsize)
                 for r in range(0, rows, 3 * lanes):
-                    if reader.row_stride < reader.column_stride:
+                    if reader.n_columns > WIDE:
+                        upcoming, pace = tile.spare, 0
+                    elif reader.row_stride < reader.column_stride:
                         # In Fortran order, each pass prefetches two more lines of every column.
                         upcoming = next_rows + (first * reader.column_stride + fetched)
                         pace = reader.column_stride if fetched < rows * reader.row_stride else 0

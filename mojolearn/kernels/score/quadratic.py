@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mojolearn.kernels.compiler import Stage, inlined, stage
 from mojolearn.kernels.read.tiles import Tile, upcoming_input
-from mojolearn.kernels.score.scores import PackedTable, Scores, scores_of
+from mojolearn.kernels.score.scores import PackedWeights, Scores, scores_of
 from mojolearn.kernels.scratch import aligned_zeros
 from mojolearn.kernels.simd.lanes import Vector, fma, load, select, splat, sum_lanes
 from mojolearn.kernels.simd.pointers import Doubles, prefetch, view
@@ -17,7 +17,7 @@ from mojolearn.kernels.simd.pointers import Doubles, prefetch, view
 FAR = 1e7  # a float64 sum this large can be off by 1e-7, which a float32 probability shows
 
 
-def curve_table(*parts: NDArray[np.float64]) -> PackedTable:
+def packed_curves(*parts: NDArray[np.float64]) -> PackedWeights:
     """Each class's means, its scales and, with gaps, its heights, padded to whole vectors."""
     n_classes, n_features = parts[0].shape
     width = n_features + 7 & -8
@@ -25,7 +25,7 @@ def curve_table(*parts: NDArray[np.float64]) -> PackedTable:
     for i, part in enumerate(parts):
         curves[:, i, :n_features] = part
     score = quadratic_scorer(len(parts) == 3)
-    return PackedTable(score=score, numbers=curves.ravel(), width=width, n_scores=n_classes)
+    return PackedWeights(score=score, numbers=curves.ravel(), width=width, n_scores=n_classes)
 
 
 @inlined
@@ -47,17 +47,17 @@ def quadratic_scorer(has_gaps: bool) -> Stage:
     add, n_parts = (_add_if_present, 3) if has_gaps else (_add_square, 2)
 
     def score_quadratic(
-        table: PackedTable, tile: Tile, scores: Scores, count: int, stride: int
+        packed: PackedWeights, tile: Tile, scores: Scores, count: int, stride: int
     ) -> int:
-        width = table.width
-        upcoming, pace = upcoming_input(tile, count * table.n_scores * width // 32)
+        width = packed.width
+        upcoming, pace = upcoming_input(tile, count * packed.n_scores * width // 32)
         for r in range(0, count, 4):  # rows are never picked: there is no quicker first pass
             row_a = tile.values + tile.starts[r]
             row_b = tile.values + tile.starts[min(r + 1, count - 1)]
             row_c = tile.values + tile.starts[min(r + 2, count - 1)]
             row_d = tile.values + tile.starts[min(r + 3, count - 1)]
-            for label in range(table.n_scores):
-                curve = view(table.numbers, np.float64) + n_parts * label * width
+            for label in range(packed.n_scores):
+                curve = view(packed.numbers, np.float64) + n_parts * label * width
                 a = b = c = d = splat(0.0, 8)
                 for j in range(0, width, 8):
                     mean, scale = load(curve + j, 8), load(curve + (width + j), 8)
@@ -85,17 +85,17 @@ def far_row_scorer(has_gaps: bool = False) -> Stage:
     """
 
     def score_far_rows(
-        table: PackedTable, tile: Tile, scores: Scores, count: int, stride: int, bias: Doubles
+        packed: PackedWeights, tile: Tile, scores: Scores, count: int, stride: int, bias: Doubles
     ) -> int:
         for r in range(count):
             if scores.best[r] > -FAR:
                 continue
             row, values = tile.values + tile.starts[r], scores_of(scores, r, stride)
-            for _ in range(table.n_scores):  # the rounded scores may have named the wrong leader
+            for _ in range(packed.n_scores):  # the rounded scores may have named the wrong leader
                 leader, scores.best[r] = scores.winner[r], -np.inf
-                values[8 * table.n_scores] += values[8 * leader]
-                for label in range(table.n_scores):
-                    values[8 * label] = -_extra_distance(table, row, label, leader, has_gaps)
+                values[8 * packed.n_scores] += values[8 * leader]
+                for label in range(packed.n_scores):
+                    values[8 * label] = -_extra_distance(packed, row, label, leader, has_gaps)
                     if values[8 * label] + bias[label] > scores.best[r]:
                         scores.winner[r], scores.best[r] = label, values[8 * label] + bias[label]
                 if scores.winner[r] == leader:
@@ -107,12 +107,12 @@ def far_row_scorer(has_gaps: bool = False) -> Stage:
 
 @inlined
 def _extra_distance(
-    table: PackedTable, row: Doubles, label: int, leader: int, has_gaps: bool
+    packed: PackedWeights, row: Doubles, label: int, leader: int, has_gaps: bool
 ) -> Vector:
     """The sum of z**2 - leader's z**2, each factored as a difference times a sum."""
-    width, total, n_parts = table.width, splat(0.0, 8), 3 if has_gaps else 2
-    own = view(table.numbers, np.float64) + n_parts * label * width
-    leading = view(table.numbers, np.float64) + n_parts * leader * width
+    width, total, n_parts = packed.width, splat(0.0, 8), 3 if has_gaps else 2
+    own = view(packed.numbers, np.float64) + n_parts * label * width
+    leading = view(packed.numbers, np.float64) + n_parts * leader * width
     for j in range(0, width, 8):
         mean, scale = load(own + j, 8), load(own + (width + j), 8)
         lead_mean, lead_scale = load(leading + j, 8), load(leading + (width + j), 8)

@@ -1,6 +1,6 @@
-"""What a scorer reads (a PackedTable) and what it fills (Scores).
+"""What a scorer reads (a PackedWeights) and what it fills (Scores).
 
-A scorer takes (table, tile, scores, count, stride). It gives each row that `scores.picks` lists
+A scorer takes (packed, tile, scores, count, stride). It gives each row that `scores.picks` lists
 one score for each class, without the bias.
 """
 
@@ -14,7 +14,7 @@ from mojolearn.kernels.scratch import Scratch, aligned_zeros
 from mojolearn.kernels.simd.pointers import NOTHING, Bytes, Doubles, Int64s
 
 
-class PackedTable(NamedTuple):
+class PackedWeights(NamedTuple):
     """A scorer and the numbers that it reads."""
 
     score: Address
@@ -23,7 +23,7 @@ class PackedTable(NamedTuple):
     n_scores: int
 
 
-NO_TABLE = PackedTable(score=0, numbers=NOTHING, width=0, n_scores=0)
+NO_WEIGHTS = PackedWeights(score=0, numbers=NOTHING, width=0, n_scores=0)
 
 
 class Scores(NamedTuple):

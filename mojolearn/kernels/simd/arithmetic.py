@@ -62,17 +62,6 @@ def exp(x: Vector, series: tuple[float, ...]) -> Vector:
 
 
 @inlined
-def exp_from_above(x: Vector) -> Vector:
-    """Between exp(x) and 1.07 exp(x), for a vector x <= 700. Below -700, x counts as that.
-
-    Its bits are x / ln 2 in fixed point, so it runs straight from each power of two to the next.
-    """
-    x = select(x > -700.0, x, -700.0)
-    fixed_point = fma(x, 1 / LN2, 2.0**32 + 1023 + 2.0**-20)  # rounded up, to 20 binary places
-    return reinterpret(reinterpret(fixed_point, np.int64) << 32, np.float64)
-
-
-@inlined
 def scalar_log(x: float) -> float:
     """log(x) = k ln 2 + log(1 + f) for x >= 0, with log(1 + f) = 2 atanh(f / (2 + f))."""
     subnormal = x < SMALLEST_NORMAL

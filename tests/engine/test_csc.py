@@ -10,8 +10,7 @@ import mojolearn
 from benchmarks.timing import peak_bytes
 from conformance.judging.bits import require_same_bits, snapshot
 from mojolearn.engine import prediction
-from tests.test_fast_mode import require_right
-from tests.test_kernels import at_the_end_of_memory, halved, shuffled
+from tests.matrices import at_the_end_of_memory, halved, require_right, shuffled
 
 NAMES = ["BernoulliNB", "MultinomialNB", "ComplementNB"]
 
@@ -37,11 +36,11 @@ def scattered(monkeypatch):
 
 
 @pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize("n_classes", [1, 2, 3, 8, 9, 16, 17])
-def test_scores_are_right_on_both_sides_of_the_limit_on_classes(scattered, name, n_classes):
-    X, y = documents(90, 31, n_classes)
+@pytest.mark.parametrize("n_classes", [1, 2, 3, 8, 9, 16, 17, 600])
+def test_scores_are_right_whether_or_not_converting_pays(scattered, name, n_classes):
+    X, y = documents(max(90, n_classes), 31, n_classes)
     require_right(getattr(mojolearn, name)().fit(X, y), X, y, X, sparse.csc_array(X))
-    assert bool(scattered) == (n_classes <= 16)
+    assert bool(scattered) == (n_classes < 600)
 
 
 @pytest.mark.parametrize(("n_entries", "expected"), [(39, False), (40, True)])

@@ -1,4 +1,4 @@
-"""Pack a formula into the tables that the scoring kernels read."""
+"""Pack a formula into the weights that the scoring kernels read."""
 
 import numpy as np
 
@@ -17,19 +17,21 @@ from mojolearn.kernels.read.row_formats import RowFormat
 from mojolearn.kernels.score.linear import linear_scorer
 from mojolearn.kernels.score.panels import PACKED_AT_ONCE, empty_panels, last_panel, pack
 from mojolearn.kernels.score.predicting import Scorer
-from mojolearn.kernels.score.quadratic import curve_table, far_row_scorer
-from mojolearn.kernels.score.scores import NO_TABLE, PackedTable
+from mojolearn.kernels.score.quadratic import far_row_scorer, packed_curves
+from mojolearn.kernels.score.scores import NO_WEIGHTS, PackedWeights
 
 
 def scorer_for(formula: Formula, row_format: RowFormat, bias: FloatArray) -> Scorer:
     """The bias is added to every row's scores, together with the formula's own constants."""
     if isinstance(formula, QuadraticWithGaps):
-        curves, rescore = curve_table(*formula), far_row_scorer(True)
-        return Scorer(quick=NO_TABLE, exact=curves, bias=bias, n_classes=len(bias), rescore=rescore)
+        curves, rescore = packed_curves(*formula), far_row_scorer(True)
+        return Scorer(
+            quick=NO_WEIGHTS, exact=curves, bias=bias, n_classes=len(bias), rescore=rescore
+        )
     if isinstance(formula, Quadratic):
         return Scorer(
-            quick=NO_TABLE,
-            exact=curve_table(formula.mean, formula.scale),
+            quick=NO_WEIGHTS,
+            exact=packed_curves(formula.mean, formula.scale),
             bias=bias + row_sums(formula.height).ravel(),
             n_classes=len(bias),
             rescore=far_row_scorer(),
@@ -62,7 +64,7 @@ def empty_row_scores(formula: Linear, bias: FloatArray) -> FloatArray:
 
 
 def _pack(scorer: Scorer, formula: Linear, columns: Columns, first: int) -> FloatArray | None:
-    """Write these columns into both tables from `first` on, and return their absent weights."""
+    """Write these columns in both precisions from `first` on, and return their absent weights."""
     weights, absent = formula.weights(columns), None
     if formula.absent_weights:
         # Start from a row of zeros; a feature that is present then swaps one term for another.
@@ -77,14 +79,14 @@ def _pack(scorer: Scorer, formula: Linear, columns: Columns, first: int) -> Floa
 def empty_scorer(n_classes: int, width: int, row_format: RowFormat) -> Scorer:
     has_values = row_format is RowFormat.COUNTS
     return Scorer(
-        quick=_empty_table(np.float32, n_classes + 1, width, has_values),
-        exact=_empty_table(np.float64, n_classes, width, has_values),
+        quick=_empty_weights(np.float32, n_classes + 1, width, has_values),
+        exact=_empty_weights(np.float64, n_classes, width, has_values),
         bias=np.empty(n_classes),
         n_classes=n_classes,
     )
 
 
-def _empty_table(dtype: type, n_scores: int, width: int, has_values: bool) -> PackedTable:
+def _empty_weights(dtype: type, n_scores: int, width: int, has_values: bool) -> PackedWeights:
     last, last_lanes = last_panel(n_scores, np.dtype(dtype).itemsize)
     score = linear_scorer(dtype, last_lanes, has_values, last > 0)
     return empty_panels(score, dtype, n_scores, width)

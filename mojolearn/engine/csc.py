@@ -14,13 +14,12 @@ from mojolearn.inputs.sparse import LightCsr
 from mojolearn.kernels import threads
 from mojolearn.kernels.read.csc import Rows
 from mojolearn.kernels.read.tiles import REFUSED, RefusedError, Source
-from mojolearn.kernels.score.scattering import scatterer, score_columns
-from mojolearn.kernels.score.scores import PackedTable
+from mojolearn.kernels.score.linear import column_scorer, score_columns
+from mojolearn.kernels.score.scores import PackedWeights
 from mojolearn.kernels.scratch import aligned_zeros
 from mojolearn.kernels.train.accumulating import Sums, Targets
 from mojolearn.kernels.train.counting import column_counter, count_columns
 
-MOST_CLASSES = 16  # X is read once for every eight; with more, making it CSR costs less
 BISECTION = 32  # entries that cost as much as finding a range of rows in one column
 
 
@@ -34,15 +33,15 @@ def _source(X: Matrix, encoding: Encoding) -> Source:
     return source_for(encoding.source(without_entries(X)).reader, X)
 
 
-def partial_sums(X: Matrix, encoding: Encoding, table: PackedTable) -> FloatArray:
+def partial_sums(X: Matrix, encoding: Encoding, packed: PackedWeights) -> FloatArray:
     """Each row's terms are added by column, so its bits do not depend on the ranges of rows."""
     (n_rows, n_columns), source, cost = X.shape, _source(X, encoding), encoding.cost(X)
-    score = scatterer(*encoding.kernel_arguments(X.dtype), X.indices.dtype.type)
-    out = np.zeros((n_rows, table.n_scores + 1))
+    score = column_scorer(*encoding.kernel_arguments(X.dtype), X.indices.dtype.type)
+    out = np.zeros((n_rows, packed.n_scores + 1))
 
     def fill(first: int, last: int) -> int:
         spare, rows = aligned_zeros(8 * (last - first), np.float64), Rows(first, last, n_rows)
-        if score_columns(score, source, table, rows, spare, out) == REFUSED:
+        if score_columns(score, source, packed, rows, spare, out) == REFUSED:
             raise RefusedError
         return 0
 

@@ -2,20 +2,21 @@
 
 import sys
 
-import numba
 import numpy as np
 import pytest
 from scipy import sparse
 
 import mojolearn
 import reference
-from mojolearn.core.storage import fitted_model
-from mojolearn.engine import Result, dense_route
-from mojolearn.kernels.simd.arithmetic import exp_from_above
-from mojolearn.kernels.simd.lanes import lane, splat
-from tests.test_kernels import at_the_end_of_memory, halved, shuffled
-
-METHODS = ("predict_proba", "predict_log_proba", "predict_joint_log_proba")
+from mojolearn.engine import Result, prediction, routes
+from tests.matrices import (
+    METHODS,
+    at_the_end_of_memory,
+    halved,
+    predictor_of,
+    require_right,
+    shuffled,
+)
 
 
 def counts(n_rows, n_features, n_classes):
@@ -25,20 +26,11 @@ def counts(n_rows, n_features, n_classes):
 
 def multiplies(model, X, result=Result.PROBABILITIES):
     """Whether this prediction goes through the product."""
-    (predictor,) = fitted_model(model).predictors()
+    predictor = predictor_of(model)
     predictor._routes.clear()
     predictor(X, result)
     (route,) = predictor._routes.values()
     return bool(route.plan.multiply)
-
-
-def require_right(model, X, y, queries, given=None):
-    oracle = getattr(reference, type(model).__name__)(**model.get_params()).fit(X, y)
-    given = queries if given is None else given
-    for method, tolerance in zip(METHODS, (1e-4, 1e-8, 1e-8), strict=True):
-        expected = getattr(oracle, method)(queries)
-        np.testing.assert_allclose(getattr(model, method)(given), expected, 1e-13, tolerance)
-    np.testing.assert_array_equal(model.predict(given), oracle.predict(queries))
 
 
 @pytest.mark.parametrize("order", "CF")
@@ -64,7 +56,8 @@ def test_product_reads_any_view(name, dtype):
 
 @pytest.mark.parametrize("rows", [24, 48], ids=["avx2", "avx512"])
 def test_product_starts_at_one_tile_and_covers_every_remainder(monkeypatch, rows):
-    monkeypatch.setattr(dense_route, "product_rows", lambda: rows)
+    for module in (routes, prediction):
+        monkeypatch.setattr(module, "product_rows", lambda: rows)
     for n_rows, n_features, n_classes, expected in [
         (rows - 1, 9, 2, False),
         (rows, 9, 2, True),
@@ -74,8 +67,8 @@ def test_product_starts_at_one_tile_and_covers_every_remainder(monkeypatch, rows
         (2 * rows - 1, 33, 4, True),
         (2 * rows, 97, 17, True),
         *((rows + 3, width, 6, True) for width in (63, 64, 65, 127, 128, 129, 263)),
-        (rows, dense_route.WIDEST, 3, True),
-        (rows, dense_route.WIDEST + 1, 3, True),
+        (rows, 16_384, 3, True),
+        (rows, 16_385, 3, True),
     ]:
         X, y = counts(n_rows, n_features, n_classes)
         model = mojolearn.ComplementNB(alpha=9).fit(X, y)
@@ -85,22 +78,44 @@ def test_product_starts_at_one_tile_and_covers_every_remainder(monkeypatch, rows
 
 @pytest.mark.parametrize(("share", "expected"), [(0.02, False), (0.95, True)])
 def test_rows_with_many_zeros_stay_with_terms(share, expected):
-    X = (np.random.default_rng(0).random((300, 200)) < share).astype(np.float32)
-    model = mojolearn.BernoulliNB(alpha=20).fit(X, y := np.arange(300) % 6)
+    X = (np.random.default_rng(0).random((900, 200)) < share).astype(np.float32)
+    model = mojolearn.BernoulliNB(alpha=20).fit(X, y := np.arange(900) % 6)
     assert multiplies(model, X) == expected
     require_right(model, X, y, X)
 
 
-@pytest.mark.parametrize(("n_close", "is_exact"), [(2, False), (48, True)])
-def test_product_is_float64_throughout_if_the_first_rows_are_close_calls(n_close, is_exact):
-    X, y = counts(2000, 300, 4)
-    model, queries = mojolearn.MultinomialNB().fit(X, y), X.astype(np.float32)
+def neutral_row(model):
+    """Large counts that favour no class."""
     weights = model.feature_log_prob_ - model.feature_log_prob_.mean(axis=0)
-    neutral = 1 - np.linalg.lstsq(weights, weights.sum(axis=1))[0]  # a row that favours no class
-    queries[:n_close] += np.round(2000 * neutral)
-    (predictor,) = fitted_model(model).predictors()
+    return np.round(2000 * (1 - np.linalg.lstsq(weights, weights.sum(axis=1))[0]))
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("width", [20_000, 140_000])  # room for a few rows' terms, and for one's
+def test_doubtful_rows_too_wide_for_one_tile_are_scored_again_in_turns(order, width):
+    X, y = counts(53, width, 2)
+    X[:, 1::2] = X[:, ::2]
+    train = np.vstack([X[0], X[0] + np.resize([1, -1], width) * (X[0] > 0)])
+    train[0] = train[1].reshape(-1, 2)[:, ::-1].ravel()  # so that equal pairs favour neither class
+    X[:, 0] += np.arange(53) % 5
+    model, given = mojolearn.MultinomialNB().fit(train, y[:2]), np.asarray(X, np.float32, order)
+    assert multiplies(model, given)
+    assert predictor_of(model).run(given, Result.PROBABILITIES)[1] >= 53
+    expected = reference.MultinomialNB().fit(train, y[:2]).predict_proba(X)
+    np.testing.assert_allclose(model.predict_proba(given), expected, 0, 1e-6)
+
+
+@pytest.mark.parametrize("n_classes", [4, 20])
+@pytest.mark.parametrize(("n_close", "is_exact"), [(2, False), (48, True)])
+def test_product_is_float64_throughout_if_the_first_rows_are_close_calls(
+    n_close, is_exact, n_classes
+):
+    X, y = counts(4000, 300, n_classes)
+    model, queries = mojolearn.MultinomialNB().fit(X, y), X.astype(np.float32)
+    queries[:n_close] += neutral_row(model)
+    predictor = predictor_of(model)
     n_exact = predictor.run(queries, Result.PROBABILITIES)[1]
-    assert n_exact >= len(X) if is_exact else n_close <= n_exact < 100
+    assert n_exact >= len(X) if is_exact else n_close <= n_exact < len(X) / 10
     require_right(model, X, y, queries)
 
 
@@ -166,18 +181,8 @@ def test_long_tail_of_likely_classes_keeps_the_promise():
     X, y = counts(1200, 200, 600)
     queries = 5 * counts(100, 200, 1)[0]
     model, oracle = (module.MultinomialNB(alpha=20).fit(X, y) for module in (mojolearn, reference))
-    assert fitted_model(model).predictors()[0].run(queries, Result.PROBABILITIES)[1] > 50
+    assert predictor_of(model).run(queries, Result.PROBABILITIES)[1] > 50
     np.testing.assert_allclose(model.predict_proba(queries), oracle.predict_proba(queries), 0, 1e-4)
-
-
-def test_rough_exp_never_understates_the_odds():
-    @numba.njit
-    def rough(x, i):
-        return lane(exp_from_above(splat(x[i], 8)), 0)
-
-    x = np.append(np.linspace(-700, 1, 20_001), np.log(2) * np.arange(-1000, 2))
-    ratios = [rough(x, i) for i in range(len(x))] / np.exp(x)
-    assert 1 <= ratios.min() <= ratios.max() <= 1.07
 
 
 def test_tie_among_many_classes_goes_to_the_first():
