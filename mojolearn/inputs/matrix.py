@@ -3,6 +3,7 @@
 Values and sparse indices are not checked here: the readers do that on their one pass.
 """
 
+import contextlib
 import sys
 from types import ModuleType
 from typing import Any
@@ -99,9 +100,10 @@ def has_names(X: Data, names: AnyArray | None) -> bool:
 def _from_pandas(frame: Data, pandas: ModuleType) -> Data:
     """Keep the columns' own dtype: scikit-learn would widen Float32 across a threshold."""
     if frame.shape[1] > 1 and frame.size <= SMALL_FRAME:
-        values = frame.to_numpy()  # read-only if it is a view, and so of the columns' one dtype
-        if values.dtype.kind in "biuf" and not values.flags.writeable:
-            return values
+        with contextlib.suppress(TypeError, ValueError):  # columns that pandas cannot join
+            values = frame.to_numpy()  # read-only if it is a view, and so of the columns' one dtype
+            if values.dtype.kind in "biuf" and not values.flags.writeable:
+                return values
     dtypes = set(frame.dtypes.tolist())
     if len(dtypes) == 1 and all(isinstance(d, np.dtype) and d.kind in "biuf" for d in dtypes):
         return frame.to_numpy()
