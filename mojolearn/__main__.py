@@ -15,6 +15,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 import mojolearn
+from mojolearn.engine import SAMPLED_FROM
 
 METHODS = "predict", "predict_proba", "predict_log_proba", "predict_joint_log_proba"
 DTYPES = "float64", "float32", "int64"
@@ -24,7 +25,7 @@ LAYOUTS = {
     "csr": sparse.csr_array,
     "csc": sparse.csc_array,
 }
-N_ROWS = 64  # enough for every kernel that a batch may take
+FEWEST_ROWS = 64  # enough for a product
 WIDEST_DENSE = 1 << 16  # features; by default, a wider model is taken to get sparse rows only
 
 
@@ -65,13 +66,14 @@ def _samples(model: Any, dtypes: list[Any], layouts: list[str] | None) -> Iterat
     """Batches of each form. The engine also chooses by their size and their share of zeros."""
     if hasattr(model, "distributions_"):  # a table of any form becomes the same few blocks
         row = [categories[0] if len(categories) else None for categories in model.categories_]
-        yield np.array([row] * N_ROWS, object)
+        yield np.array([row] * FEWEST_ROWS, object)
         return
     width = model.n_features_in_
+    n_rows = max(FEWEST_ROWS, SAMPLED_FROM // width + 1)
     present = max(1, math.floor(getattr(model, "binarize", None) or 0) + 1)
-    few = sparse.csr_array(sparse.eye_array(N_ROWS, width) * present)
+    few = sparse.csr_array(sparse.eye_array(n_rows, width) * present)
     for layout in layouts or (["C", "F", "csr"] if width <= WIDEST_DENSE else ["csr"]):
-        full = np.broadcast_to(present, (1 if layout.startswith("cs") else N_ROWS, width))
+        full = np.broadcast_to(present, (1 if layout.startswith("cs") else n_rows, width))
         for dtype in dtypes:
             if layout == "csr":
                 yield few.astype(dtype)

@@ -13,6 +13,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.pipeline import make_pipeline
 
 import mojolearn
+from benchmarks import data
 from mojolearn.__main__ import main
 from mojolearn.kernels.compiler import NOTICE
 
@@ -114,6 +115,13 @@ def test_warm_table_model_needs_no_other_kernel(python, tmp_path, name):
     options = {"distributions": {"visits": "poisson"}} if name == "MixedNB" else {}
     model = getattr(mojolearn, name)(**options).fit(frame, y)
     assert kernels_missed(python, tmp_path, model, [frame]) == "[]"
+
+
+@pytest.mark.parametrize("name", ["BernoulliNB", "MultinomialNB"])
+def test_warm_word_model_needs_no_other_kernel_for_sparse_rows(python, tmp_path, name):
+    X, y = data.words(3000, 900, 3, length=12)
+    model, options = getattr(mojolearn, name)().fit(X, y), ["--dtype", "float64", "--layout"]
+    assert kernels_missed(python, tmp_path, model, [X, X.tocsc()], *options, "csr", "csc") == "[]"
 
 
 @pytest.mark.parametrize(

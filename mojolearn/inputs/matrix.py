@@ -99,7 +99,8 @@ def has_names(X: Data, names: AnyArray | None) -> bool:
 
 def _from_pandas(frame: Data, pandas: ModuleType) -> Data:
     """Keep the columns' own dtype: scikit-learn would widen Float32 across a threshold."""
-    if frame.shape[1] > 1 and frame.size <= SMALL_FRAME:
+    n_rows, n_columns = frame.shape
+    if n_columns > 1 and n_rows * n_columns <= SMALL_FRAME:
         with contextlib.suppress(TypeError, ValueError):  # columns that pandas cannot join
             values = frame.to_numpy()  # read-only if it is a view, and so of the columns' one dtype
             if values.dtype.kind in "biuf" and not values.flags.writeable:
