@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import lsq_linear
 
-from mojolearn.tables.weighted.optimiser import minimum
+from mojolearn.tables.optimiser import minimum
 
 
 @pytest.mark.parametrize("seed", range(12))

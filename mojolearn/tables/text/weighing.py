@@ -11,7 +11,7 @@ from mojolearn.kernels.compiler import entry, inlined
 from mojolearn.kernels.simd.arithmetic import EXP_SERIES, exp, scalar_log
 from mojolearn.kernels.simd.lanes import Vector, convert, fma, load, splat, store, sum_lanes
 from mojolearn.kernels.simd.pointers import Doubles, Floats
-from mojolearn.tables.weighted.optimiser import minimum
+from mojolearn.tables.optimiser import minimum
 
 USUAL_WEIGHTS = np.tile([1, 0, 0, 1, 0.5, 0.25, 0, 0.5], 3)  # for words, stems and pairs alike
 N_WEIGHTS = 24

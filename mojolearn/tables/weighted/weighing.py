@@ -10,9 +10,9 @@ from mojolearn.engine import Batch, log, targets_of
 from mojolearn.inputs.arrays import FloatArray
 from mojolearn.kernels import threads
 from mojolearn.kernels.scratch import aligned_zeros
+from mojolearn.tables.optimiser import minimum
 from mojolearn.tables.weighted.copies import Observations
 from mojolearn.tables.weighted.log_loss import BinnedRows, add_log_loss, scratch_size, tile_loss
-from mojolearn.tables.weighted.optimiser import minimum
 
 USUAL_WEIGHT, LARGEST_WEIGHT = 0.5, 2.0
 BLOCK_WORK = 1 << 19  # vectors of terms. Blocks depend on the shapes alone, and so does each sum.
