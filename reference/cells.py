@@ -1,4 +1,4 @@
-"""How a table's cells are read: as words, as numbers or as missing. There is no maths here.
+"""How a table's cells are read: as words, numbers or text, or as missing. There is no maths here.
 
 Dates, and the refusal of unclear columns, are left to the specification.
 """
@@ -19,11 +19,18 @@ type Cells = NDArray[Any]
 
 MARKS = {"", "?", "-", ".", "na", "n/a", "n.a.", "nan", "null", "none"}  # of a missing number
 NUMERAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+
+
+class Prose(str):
+    """A cell of a list of strings, which is text whatever it holds."""
 
 
 def table(X: ArrayLike, n_features: int | None) -> Cells:
     """Objects, unless X is all floats: one word must not turn the other columns into text."""
     cells = X if isinstance(X, np.ndarray) and X.dtype == float else np.array(X, dtype=object)
+    if cells.ndim == 1 and all(isinstance(cell, str) for cell in cells[is_present(cells)]):
+        cells = np.fromiter(map(Prose, texts(cells)), object)[:, None]
     require(cells.ndim == 2 and cells.size > 0, "X must be 2-D, with a row and a column at least.")
     D = cells.shape[1]
     require(n_features in (None, D), f"X has {D} features, not {n_features}.")
@@ -53,13 +60,37 @@ def is_numeric(column: Cells, distribution: str | None) -> bool:
     [True, False, True]
     """
     if distribution:
-        return distribution != "categorical"
+        return distribution not in ("categorical", "text")
     present = column[is_present(column)].tolist()
     values = [cell for cell in present if str(cell).strip().lower() not in MARKS]
     if not values or not isinstance(values[0], str):
         return bool(values) and not isinstance(values[0], bool | np.bool_)
     are_codes = all(str(cell).lstrip("+-").isdecimal() for cell in present)
     return all(NUMERAL.fullmatch(str(cell).strip()) for cell in values) and not are_codes
+
+
+def is_text(column: Cells, distribution: str | None) -> bool:
+    """Text has many words, and many different values.
+
+    >>> is_text(np.array(["See you at six", "Call me later"], object), None)
+    True
+    >>> is_text(np.array(["Some college, no degree", "Less than high school"] * 3, object), None)
+    False
+    """
+    if distribution or isinstance(column[0], Prose):
+        return distribution in ("text", None)
+    rows = [cell for cell in column if isinstance(cell, str) and cell.strip().lower() not in MARKS]
+    values = list(dict.fromkeys(rows))
+    sample = [value[:200] for value in values[:: 1 + len(values) // 64]]
+    spaced, n_letters = UNSPACED.subn("", " ".join(sample))  # three of these make a word
+    parts = [part for part in spaced.split() if not re.search(r"\d", part)]
+    n_words = sum(any(map(str.isalpha, part)) for part in parts) + n_letters / 3
+    average, is_varied = n_words / max(len(sample), 1), len(values) >= min(len(rows) / 2, 1000)
+    return (average >= 3 and is_varied) or (average >= 7 and len(values) >= 20)
+
+
+def texts(column: Cells) -> list[str]:
+    return [str(cell) for cell in np.where(is_present(column), column, "").tolist()]
 
 
 def read(column: Cells, as_numbers: bool) -> Cells:

@@ -19,15 +19,21 @@ from reference.classifier import NaiveBayes
 from reference.nominal import Nominal
 from reference.normal import Normal
 from reference.poisson import Poisson
+from reference.text import Text
 
-type Column = Nominal | Normal | Poisson
-FAMILIES: dict[str, type[Column]] = {"categorical": Nominal, "gaussian": Normal, "poisson": Poisson}
+type Column = Nominal | Normal | Poisson | Text
+FAMILIES: dict[str, type[Column]] = {
+    "categorical": Nominal,
+    "gaussian": Normal,
+    "poisson": Poisson,
+    "text": Text,
+}
 
 
 class MixedNB(NaiveBayes):
     """``distributions`` is one name for every column, or a dict from a position to a name.
 
-    Any other column is Gaussian if it is numeric (`cells.is_numeric`), and else categorical.
+    Any other column is text (`cells.is_text`), Gaussian (`cells.is_numeric`) or categorical.
 
     >>> X = [["red", 0], ["red", 2], ["blue", 4], [None, 6]]
     >>> model = MixedNB().fit(X, ["low", "low", "up", "up"])
@@ -63,8 +69,9 @@ class MixedNB(NaiveBayes):
                 continue
             is_numeric = cells.is_numeric(column, self.distributions_[j])
             by_kind = "gaussian" if is_numeric else "categorical"
+            by_kind = "text" if cells.is_text(column, self.distributions_[j]) else by_kind
             name = self.distributions_[j] = self.distributions_[j] or by_kind
-            column = cells.read(column, is_numeric)
+            column = cells.read(column, is_numeric and name != "text")
             present = cells.is_present(column) & W.any(axis=1)  # a row of weight 0 is absent
             if present.any():
                 self.columns_.setdefault(j, FAMILIES[name](W.shape[1]))
@@ -86,6 +93,10 @@ class MixedNB(NaiveBayes):
             if isinstance(column, Nominal):
                 self.categories_[j] = column.categories()
                 self.feature_log_prob_[j] = column.log_p(self.alpha_)
+            elif isinstance(column, Text):
+                self.categories_[j] = column.die.categories()
+                if column.die.counts:
+                    self.feature_log_prob_[j] = column.die.log_p(self.alpha_)
             elif isinstance(column, Normal):
                 self.theta_[:, j], self.var_[:, j] = column.curves(self.alpha_)
             else:
@@ -94,7 +105,7 @@ class MixedNB(NaiveBayes):
     def _terms(self, X: Cells) -> Iterator[Array]:
         """log P(x_j | c) for each column j, shape (N, C), with 0 for a missing cell."""
         for j, column in self.columns_.items():
-            values = cells.read(X[:, j], as_numbers=not isinstance(column, Nominal))
+            values = cells.read(X[:, j], as_numbers=not isinstance(column, Nominal | Text))
             terms, present = np.zeros((len(X), len(self.classes_))), cells.is_present(values)
             if present.any():
                 terms[present] = column.log_likelihood(values[present], self.alpha_)

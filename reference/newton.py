@@ -35,3 +35,10 @@ def minimum(
                 break
         else:
             return point
+
+
+def of_log_loss(P: Array, W: Array, slopes: Array) -> tuple[Array, Array]:
+    """Its gradient and curvature, given probabilities and targets (N, C) and slopes (N, C, K)."""
+    row_weight, centred = W.sum(axis=1, keepdims=True), slopes - P[:, None, :] @ slopes
+    spread = (np.sqrt(row_weight * P)[..., None] * centred).reshape(-1, slopes.shape[2])
+    return np.tensordot(row_weight * P - W, slopes), spread.T @ spread

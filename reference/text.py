@@ -23,13 +23,12 @@ class Text:
     """
 
     def __init__(self, C: int) -> None:
-        self.weight = np.zeros(C)  # of the rows that have a word
         self.die = Nominal(C)
+        self.weight = self.die.weight  # N_c
 
     def add(self, cells: Cells, W: Array) -> None:
         for text, weights in zip(cells.tolist(), W, strict=True):
-            found = np.array(words(text), object)
-            self.weight += weights * bool(len(found))
+            found = np.array(words(str(text)), object)
             self.die.add(found, np.tile(weights, (len(found), 1)))
 
     def log_likelihood(self, cells: Cells, alpha: float) -> Array:
@@ -38,5 +37,5 @@ class Text:
         if self.die.counts:
             log_p = dict(zip(self.die.categories(), self.die.log_p(alpha).T, strict=True))
             for i, text in enumerate(cells.tolist()):
-                total[i] = sum(log_p[word] for word in words(text) if word in log_p)
+                total[i] = sum(log_p[word] for word in words(str(text)) if word in log_p)
         return total

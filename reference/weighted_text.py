@@ -20,6 +20,7 @@ from collections.abc import Collection, Hashable, Sequence
 
 import numpy as np
 
+from reference import newton
 from reference.bayes import Array, log, log_posterior
 from reference.words import words
 
@@ -97,7 +98,8 @@ class WeightedText:
                     counts[term] = counts.get(term, 0) + weights
         self.totals = [sum(counts.values(), np.zeros(self.C)) for counts in self.counts]
         self._prepare_loss()
-        self.point = self._minimum()  # the weights, then the offsets
+        endless = np.full(len(self._usual), np.inf)
+        self.point = newton.minimum(self.loss, self._derivatives, self._usual, -endless, endless)
 
     def _counted(self, text: Words) -> list[set[Hashable]]:
         return [set(text), set(stems(text)), set(pairs(among(text, self.shared)))]
@@ -120,15 +122,14 @@ class WeightedText:
         length = np.linalg.norm(1 + np.log(list(Counter(seen).values())))
         return np.hstack([*(sums / length), np.eye(self.C)])
 
-    def scores(self, texts: Sequence[str]) -> Array:
-        """What each text adds to each class's score: (N, C)."""
-        return np.array([self._slopes(tuple(words(text))) @ self.point for text in texts])
-
-    def left_out_scores(self, texts: Sequence[str]) -> Array:
-        """The same for training texts, had each not been counted."""
-        own = dict(zip(self.texts, self.Y, strict=True))
+    def slopes(self, texts: Sequence[str], are_left_out: bool = False) -> Array:
+        own = dict(zip(self.texts, self.Y, strict=True)) if are_left_out else {}
         found = [tuple(words(text)) for text in texts]
-        return np.array([self._slopes(text, own.get(text)) @ self.point for text in found])
+        return np.array([self._slopes(text, own.get(text)) for text in found])
+
+    def scores(self, texts: Sequence[str], are_left_out: bool = False) -> Array:
+        """What each text adds to each class's score: (N, C)."""
+        return self.slopes(texts, are_left_out) @ self.point
 
     def _prepare_loss(self) -> None:
         rows = [i for i, text in enumerate(self.texts) if among(text, self.shared)]
@@ -147,18 +148,7 @@ class WeightedText:
         log_loss = -self._targets[is_target] @ logs[is_target]
         return float(log_loss + self._pull @ (point - self._usual) ** 2 / 2)
 
-    def _minimum(self) -> Array:
-        """Newton's method. The loss is convex, so there is only one minimum."""
-        point, weight = self._usual, self._targets.sum(axis=1, keepdims=True)
-        while True:
-            P = np.exp(log_posterior(self.log_prior + self._left_out @ point))  # (N, C)
-            gradient = np.tensordot(weight * P - self._targets, self._left_out)
-            gradient += self._pull * (point - self._usual)
-            centred = self._left_out - P[:, None, :] @ self._left_out
-            spread = (np.sqrt(weight * P)[..., None] * centred).reshape(-1, len(point))
-            step = np.linalg.solve(spread.T @ spread + np.diag(self._pull), gradient)
-            trials = (point - step / 2**halvings for halvings in range(30))
-            better = next((each for each in trials if self.loss(each) < self.loss(point)), None)
-            if better is None:
-                return np.asarray(point)
-            point = better
+    def _derivatives(self, point: Array) -> tuple[Array, Array]:
+        P = np.exp(log_posterior(self.log_prior + self._left_out @ point))
+        gradient, curvature = newton.of_log_loss(P, self._targets, self._left_out)
+        return gradient + self._pull * (point - self._usual), curvature + np.diag(self._pull)
