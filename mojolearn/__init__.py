@@ -19,6 +19,7 @@ from mojolearn.gaussian import GaussianNB
 from mojolearn.mixed import MixedNB
 from mojolearn.multinomial import MultinomialNB
 from mojolearn.pipelines import contributions, explain
+from mojolearn.tables.text.scanning import words_of
 from mojolearn.weighted import WeightedNB
 
 __version__ = "0.2.0"
@@ -44,4 +45,5 @@ __all__ = [
     "to_onnx",
     "to_sklearn",
     "using_numeric_mode",
+    "words_of",
 ]

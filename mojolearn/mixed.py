@@ -1,4 +1,4 @@
-"""Naive Bayes for tables: categorical, Gaussian and Poisson columns, and missing cells."""
+"""Naive Bayes for tables: categorical, Gaussian, Poisson and text columns, and missing cells."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -31,18 +31,20 @@ type Model = TableModel[Summaries]
 
 
 class MixedNB(TableNB[Summaries], IncrementalNB[Model]):
-    """Naive Bayes for a table as it comes from ``read_csv``: words, numbers and missing cells.
+    """Naive Bayes for a table as ``read_csv`` gives it: words, numbers, text and missing cells.
 
-    A missing cell, and a category that training never saw, is left out of its row.
+    X may also be a list or Series of texts. A missing cell, and a category or word that training
+    never saw, is left out of its row.
 
     Parameters
     ----------
     distributions : str or dict, optional
-        ``"categorical"``, ``"gaussian"`` or ``"poisson"``: one for every column, or a dict from
-        column names or positions. Any other column is categorical if it holds words, bools or a
-        categorical dtype, and Gaussian if it holds numbers or times, or text that spells them.
+        ``"categorical"``, ``"gaussian"``, ``"poisson"`` or ``"text"``: one for every column, or a
+        dict from column names or positions. Any other column is Gaussian if it holds numbers or
+        times, or strings that spell them; text if it has many values of several words; and
+        otherwise categorical.
     alpha : float, default=1.0
-        How many imaginary rows join each class, or each of its categories. Greater than 0.
+        How many imaginary rows join each class, or each category or word. Greater than 0.
     fit_prior : bool, default=True
         Whether to learn the priors; otherwise they are uniform.
     class_prior : array-like of shape (n_classes,), or dict or Series by label, optional
@@ -111,9 +113,11 @@ class MixedNB(TableNB[Summaries], IncrementalNB[Model]):
 
     @fitted_attribute
     def present_count_(self, model: Model) -> FloatArray:
-        """The weight of each class's rows that have a value: (n_classes, n_features)."""
+        """The weight of each class's values, or of a text's words: (n_classes, n_features)."""
         sums = model.statistics
         of_words = np.hstack([row_sums(sums.category_counts(j)) for j in range(model.n_features)])
+        for j, text in enumerate(sums.texts):
+            of_words[:, j] += text.totals if text else 0
         return of_words + sums.by_class(sums.moments.class_count)
 
     @fitted_attribute
@@ -121,9 +125,10 @@ class MixedNB(TableNB[Summaries], IncrementalNB[Model]):
         """For each column, log P(category | c): float64 of shape (n_classes, n_categories)."""
         none = np.zeros((len(model.classes), 0))
         columns = model.columns()
-        return [
-            family.log_p[i] if isinstance(family, Categories) else none for family, i in columns
-        ]
+        found = [each.log_p[i] if isinstance(each, Categories) else none for each, i in columns]
+        for text in model.texts:
+            found[text.j] = text.model.word_scores(text.vocabulary()[1])
+        return found
 
     @fitted_attribute
     def theta_(self, model: Model) -> FloatArray:

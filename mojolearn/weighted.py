@@ -19,6 +19,7 @@ from mojolearn.tables.choices import by_position, require_clear_positions
 from mojolearn.tables.estimator import TableNB
 from mojolearn.tables.family import Categories
 from mojolearn.tables.model import TableModel
+from mojolearn.tables.text.column import Text
 from mojolearn.tables.weighted.families import Binned, families_of
 from mojolearn.tables.weighted.histograms import Histograms
 from mojolearn.tables.weighted.learning import learned
@@ -27,18 +28,19 @@ type Model = TableModel[Histograms]
 
 
 class WeightedNB(TableNB[Histograms]):
-    """Accurate naive Bayes for tables, with probabilities to be believed and nothing to tune.
+    """Accurate naive Bayes for tables and text: probabilities to be believed, nothing to tune.
 
     Each column gets a smoothed histogram for each class, and a weight that makes up for what it
     shares with the others. It takes the same tables as `MixedNB`, and learns from all rows at once.
+    X may also be a list or Series of texts.
 
     A copy of a row cannot vouch for it, so classes may be balanced by weights or by oversampling.
 
     Parameters
     ----------
     distributions : str or dict, optional
-        ``"categorical"`` or ``"histogram"``: one for every column, or a dict from column names or
-        positions. Any other column goes by what it holds.
+        ``"categorical"``, ``"histogram"`` or ``"text"``: one for every column, or a dict from
+        column names or positions. Any other column goes by what it holds.
     class_weight : "balanced" or dict, optional
         As in scikit-learn: a factor on the weight of each label's rows.
     class_prior : array-like of shape (n_classes,), or dict or Series by label, optional
@@ -71,7 +73,7 @@ class WeightedNB(TableNB[Histograms]):
         super().__setstate__(WeightedNB().get_params() | state)
 
     def _choices(self) -> list[str]:
-        return [Categories.name, Binned.name]
+        return [Categories.name, Binned.name, Text.name]
 
     def _build(self, learned: Learned, chosen: Parameters) -> Model:
         prior = Prior(chosen.get("class_prior"))

@@ -56,7 +56,7 @@ class Explanation:
 
     def _top(self, n: int) -> NDArray[np.intp]:
         (speaking,) = self.contributions.nonzero()
-        return speaking[_largest(abs(self.contributions[speaking]), n)]
+        return speaking[largest(abs(self.contributions[speaking]), n)]
 
     def _describe(self, j: int) -> str:
         return f"{self.feature_names[j]} = {self.values[j]:g}"
@@ -151,17 +151,21 @@ def top_features(
         seen = model.statistics.class_count > 0
         weights = (present(ALL) - absent(ALL) if absent else present(ALL))[seen]
     classes, names = model.classes[seen], names_for(model, feature_names)
-    if len(classes) < 2:
-        raise ValueError("top_features compares classes, and needs data from at least two.")
-    second, best = np.partition(weights, -2, axis=0)[-2:]
-    strengths = weights - np.where(weights == best, second, best)
     return {
-        label: [(str(names[j]), float(row[j])) for j in _largest(row, n)]
-        for label, row in zip(listed(classes), strengths, strict=True)
+        label: [(str(names[j]), float(row[j])) for j in largest(row, n)]
+        for label, row in zip(listed(classes), leads_of(weights), strict=True)
     }
 
 
-def _largest(values: FloatArray, n: int) -> NDArray[np.intp]:
+def leads_of(weights: FloatArray) -> FloatArray:
+    """How far each class's weight lies above the best of the others': (classes, features)."""
+    if len(weights) < 2:
+        raise ValueError("top_features compares classes, and needs data from at least two.")
+    second, best = np.partition(weights, -2, axis=0)[-2:]
+    return np.asarray(weights - np.where(weights == best, second, best))
+
+
+def largest(values: FloatArray, n: int) -> NDArray[np.intp]:
     """The positions of the n largest values, largest first; a tie goes to the first."""
     if not isinstance(n, numbers.Integral) or n < 1:
         raise ValueError(f"n must be a positive integer; got {n!r}.")

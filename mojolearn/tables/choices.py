@@ -63,8 +63,10 @@ def kind_for(table: Table, j: int, choice: str | None) -> Kind | None:
         return kind_of_column(table, j)
     if choice == "categorical":
         return Kind.WORDS
+    if choice == "text":
+        return Kind.TEXT
     found = table.declared(j) or _first_kind(table, j)
-    return Kind.NUMBERS if found is Kind.WORDS or choice == "poisson" else found
+    return Kind.NUMBERS if found in (Kind.WORDS, Kind.TEXT) or choice == "poisson" else found
 
 
 def _first_kind(table: Table, j: int) -> Kind | None:

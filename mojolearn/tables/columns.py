@@ -1,7 +1,7 @@
 """What every model of a table remembers of each column: its header, kind and categories."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -53,6 +53,15 @@ def stored_columns(
     require_match(all(len(part) == n_features for part in parts))
     vocabularies = list(map(Vocabulary, plain["categories"], are_literal, strict=True))
     return stored_array(plain["class_count"], n_classes), headers, kinds, vocabularies
+
+
+def stored_texts[Learnt](
+    plain: Plain, kinds: Sequence[Kind | None], load: Callable[[Plain], Learnt]
+) -> list[Learnt | None]:
+    """What was learned of each text column. Format 1 had none."""
+    texts = plain.get("texts", [None] * len(kinds))
+    require_match([text is not None for text in texts] == [kind is Kind.TEXT for kind in kinds])
+    return [None if text is None else load(text) for text in texts]
 
 
 def stored_tables(

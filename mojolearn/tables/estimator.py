@@ -2,7 +2,7 @@
 
 import contextlib
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +11,7 @@ from sklearn.utils import Tags, estimator_html_repr
 
 from mojolearn.core.attributes import fitted_attribute
 from mojolearn.core.estimator import NaiveBayes
+from mojolearn.core.explanation import names_for
 from mojolearn.core.fitted_model import Learned
 from mojolearn.core.storage import fitted_model
 from mojolearn.engine import Batch, keeping_subnormals
@@ -28,7 +29,7 @@ from mojolearn.tables.explanation import (
     contributions_of,
 )
 from mojolearn.tables.model import TableModel
-from mojolearn.tables.reading.frames import as_table
+from mojolearn.tables.reading.frames import Texts, as_table
 from mojolearn.tables.reading.matching import (
     by_name,
     has_blank,
@@ -37,14 +38,14 @@ from mojolearn.tables.reading.matching import (
     without_empty_rows,
 )
 from mojolearn.tables.reading.table import Table
-from mojolearn.tables.views import columns_as_html, plot_columns
+from mojolearn.tables.views import columns_as_html, plot_columns, position_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 class TableNB[Learnt: Columns](NaiveBayes[TableModel[Learnt]]):
-    """X is a table of words, numbers and times, and each column has a distribution of its own."""
+    """X is a table of words, numbers, times and text. Each column has its own distribution."""
 
     def _read(self, X: Data, is_bulk: bool = False) -> tuple[AnyArray | None, Table]:
         table = as_table(X)
@@ -53,7 +54,7 @@ class TableNB[Learnt: Columns](NaiveBayes[TableModel[Learnt]]):
 
     def _query(self, model: TableModel[Learnt], X: Data, is_bulk: bool = False) -> Table:
         table = as_table(X)
-        if (named := by_name(table, model.headers)) is None:
+        if (named := by_name(table, model.headers)) is None and not isinstance(table, Texts):
             self._check_names(model, X)
         self._check_width(model, (named or table).shape[1])
         return named or table
@@ -115,7 +116,7 @@ class TableNB[Learnt: Columns](NaiveBayes[TableModel[Learnt]]):
 
         Parameters
         ----------
-        row : frame of one row, Series, dict from column names, or list of cells
+        row : text, frame of one row, Series, dict from column names, or list of cells
         classes : pair of labels, optional
             The class to argue for and the class to argue against. By default, the predicted
             class and the runner-up.
@@ -131,6 +132,37 @@ class TableNB[Learnt: Columns](NaiveBayes[TableModel[Learnt]]):
         if len(found) != 1:
             raise ValueError(f"explain takes one row; got {len(found)}.")
         return found[0]
+
+    @keeping_subnormals
+    def top_features(
+        self, n: int = 10, column: str | int | None = None
+    ) -> dict[Hashable, list[tuple[str, float]]]:
+        """List the words of a text column that most set each class apart.
+
+        Parameters
+        ----------
+        n : int, default=10
+            How many to list for each class.
+        column : name or position, optional
+            Needed only if there are several text columns.
+
+        Returns
+        -------
+        dict
+            For each label, (word, strength) pairs, strongest first. The strength is the word's
+            lead in that class over the class that it favours most among the others. Classes
+            without data are left out.
+        """
+        model = fitted_model(self)
+        names, texts = names_for(model, None).tolist(), model.texts
+        if column is not None:
+            texts = [text for text in texts if text.j == position_of(column, names) % len(names)]
+        if len(texts) != 1:
+            raise ValueError(
+                "top_features needs one text column, named by `column` if there are several. This "
+                f"model's are {[names[text.j] for text in model.texts]}."
+            )
+        return texts[0].top_words(model, n)
 
     def plot(self, columns: Sequence[str | int] | None = None) -> Figure:
         """Draw each column's distribution in each class. It needs the extra ``plot``.
@@ -177,8 +209,11 @@ class TableNB[Learnt: Columns](NaiveBayes[TableModel[Learnt]]):
 
     @fitted_attribute
     def categories_(self, model: TableModel[Learnt]) -> list[AnyArray]:
-        """For each column, its sorted categories. A numeric column has none."""
-        return [
-            np.array(model.statistics.vocabulary(j).categories if kind else (), object)
+        """For each column, its sorted categories, or a text's words. A numeric column has none."""
+        found = [
+            model.statistics.vocabulary(j).categories if kind else ()
             for j, kind in enumerate(model.statistics.kinds)
         ]
+        for text in model.texts:
+            found[text.j] = tuple(text.vocabulary()[0])
+        return [np.array(categories, object) for categories in found]

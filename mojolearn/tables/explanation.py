@@ -11,11 +11,11 @@ from scipy import sparse
 
 from mojolearn.core.contributions import Contributions, compared, require_room
 from mojolearn.core.explanation import Explanation, names_for
-from mojolearn.inputs.arrays import BoolArray
-from mojolearn.inputs.matrix import Data
+from mojolearn.inputs.arrays import AnyArray, BoolArray
+from mojolearn.inputs.matrix import Data, Matrix
 from mojolearn.tables.model import TableModel
-from mojolearn.tables.reading.cells import Cell, is_mark, kind_of
-from mojolearn.tables.reading.frames import ArrayTable
+from mojolearn.tables.reading.cells import Cell, Kind, is_mark, kind_of
+from mojolearn.tables.reading.frames import ArrayTable, Texts
 from mojolearn.tables.reading.table import EVERY_ROW, Table
 
 MOST_LISTED = 10
@@ -23,18 +23,26 @@ MOST_LISTED = 10
 
 @dataclass(frozen=True, repr=False, eq=False)
 class RowExplanation(Explanation):
-    """An `Explanation` of a table's row.
+    """An `Explanation` of a table's row. In place of a text it has a term for each known word.
+
+    Words come after the other cells. Beside other columns, they are named as "column: word".
 
     Attributes
     ----------
     left_out : dict
         From the name of each column that did not count to the reason: "missing", "unknown
-        category", or "unused column" for one in which training found nothing to learn.
+        category", "unknown words", or "unused column" for one in which training found nothing
+        to learn.
+    n_cells : int
+        How many of the terms are whole cells, and not words.
     """
 
     left_out: dict[str, str]
+    n_cells: int
 
     def _describe(self, j: int) -> str:
+        if j >= self.n_cells:
+            return f"{self.feature_names[j]:.80}"
         value = self.values[j]
         text = f"{value:.7g}" if isinstance(value, float | np.floating) else str(value)
         return f"{self.feature_names[j]} = {text:.80}"
@@ -60,48 +68,80 @@ class TableContributions(Contributions):
         Whether each cell counted.
     used : bool array of shape (n_features,)
         Whether training found something to learn in each column.
+    is_text : bool array of shape (n_features,)
+    words : CSR array of shape (n_samples, n_words)
+        The terms of the text columns, split among their known words.
+    word_names : array of shape (n_words,)
     """
 
     counted: BoolArray
     used: BoolArray
+    is_text: BoolArray
+    words: Matrix
+    word_names: AnyArray
 
     def __getitem__(self, row: int) -> RowExplanation:
-        plain = super().__getitem__(row)
+        plain, counted = super().__getitem__(row), self.counted[row]
         left_out = {
-            str(self.feature_names[j]): _reason(plain.values[j], bool(self.used[j]))
-            for j in np.flatnonzero(~self.counted[row])
+            str(self.feature_names[j]): _reason(plain.values[j], self.used[j], self.is_text[j])
+            for j in np.flatnonzero(~counted)
         }
-        return RowExplanation(**vars(plain), left_out=left_out)
+        whole, row = ~(self.is_text & counted), range(len(self))[row]
+        words = slice(*self.words.indptr[row : row + 2])
+        names = self.word_names[self.words.indices[words]]
+        return RowExplanation(
+            classes=plain.classes,
+            baseline=plain.baseline,
+            contributions=np.append(plain.contributions[whole], self.words.data[words]),
+            feature_names=np.append(self.feature_names[whole], names),
+            values=np.append(plain.values[whole], names),
+            left_out=left_out,
+            n_cells=int(whole.sum()),
+        )
 
 
-def _reason(cell: Cell, is_used: bool) -> str:
+def _reason(cell: Cell, is_used: bool, is_text: bool) -> str:
     if is_mark(cell) if isinstance(cell, str) else kind_of(cell) is None:
         return "missing"
-    return "unknown category" if is_used else "unused column"
+    return "unused column" if not is_used else "unknown words" if is_text else "unknown category"
 
 
 def contributions_of(
-    model: TableModel[Any], table: Table, classes: ArrayLike | None, names: ArrayLike | None
+    model: TableModel[Any], table: Table, classes: ArrayLike | None, given: ArrayLike | None
 ) -> TableContributions:
     require_room(table.shape)
-    pairs, baselines = compared(model, table, classes)
+    (pairs, baselines), names = compared(model, table, classes), names_for(model, given)
     terms, counted = np.empty(table.shape), np.empty(table.shape, bool)
     for family in model.families:
         block = family.block(table, EVERY_ROW)
         terms[:, family.columns], counted[:, family.columns] = family.terms(block, pairs)
+    words, word_names = sparse.csr_array((len(terms), 0)), list[str]()
+    for text in model.texts:
+        found, prefix = text.word_terms(table, pairs), f"{names[text.j]}: " * (len(names) > 1)
+        terms[:, text.j] = np.bincount(found.rows, found.terms, len(terms))
+        counted[:, text.j] = np.bincount(found.rows, minlength=len(terms)) > 0
+        shape = len(terms), len(found.names)
+        own = sparse.csr_array((found.terms, (found.rows, found.words)), shape)
+        words = sparse.hstack([words, own], "csr")
+        word_names += [prefix + name for name in found.names]
     return TableContributions(
         classes=model.classes[pairs],
         baselines=baselines,
         terms=terms,
-        feature_names=names_for(model, names),
+        feature_names=names,
         values=np.column_stack([table.cells(j) for j in range(model.n_features)]),
         counted=counted,
         used=np.array([family.is_used(i) for family, i in model.columns()]),
+        is_text=np.array([kind is Kind.TEXT for kind in model.statistics.kinds]),
+        words=words,
+        word_names=np.array(word_names, object),
     )
 
 
 def as_one_row(row: Data, model: TableModel[Any]) -> Data:
-    """A Series, or a list of cells, as a table. A frame or a dict is one already."""
+    """A text, a Series or a list of cells, as a table. A frame or a dict is one already."""
+    if isinstance(row, str):
+        return Texts([row])
     if (pandas := sys.modules.get("pandas")) and isinstance(row, pandas.Series):
         is_named = model.headers is not None and not isinstance(row.index, pandas.RangeIndex)
         row = dict(row.items()) if is_named else row.tolist()

@@ -28,6 +28,10 @@ def linear(weights: FloatArray) -> Linear:
     return Linear(weights.shape, partial(cells, weights))
 
 
+def lookup_formula(offsets: IntArray, terms: FloatArray) -> tuple[Encoding, Formula]:
+    return Encoding(codes_for("the model"), RowFormat.CODES, offsets=offsets), linear(terms)
+
+
 class Family(ABC):
     """P(x_j | c) for some columns of a table. Index i counts among those columns."""
 
@@ -78,8 +82,7 @@ class Lookup(Family):
         self._terms = np.hstack([*terms, np.zeros((self.n_classes, 1))])
 
     def formula(self) -> tuple[Encoding, Formula]:
-        encoding = Encoding(codes_for("the model"), RowFormat.CODES, offsets=self._offsets)
-        return encoding, linear(self._terms)
+        return lookup_formula(self._offsets, self._terms)
 
     def terms(self, block: AnyArray, compared: IntArray) -> tuple[FloatArray, BoolArray]:
         places = self._offsets[:-1] + block

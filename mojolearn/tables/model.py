@@ -1,19 +1,22 @@
 """A fitted model whose X is a table. Each of its families reads a block of the columns."""
 
 import warnings
-from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
+
+import numpy as np
 
 from mojolearn.core.fitted_model import FittedModel, Learned
 from mojolearn.core.priors import Prior
-from mojolearn.engine import Predictor, Result, predict_in_groups, predictors_for
-from mojolearn.inputs.arrays import AnyArray
+from mojolearn.engine import NOTHING, Predictor, Result, predictors_for
+from mojolearn.inputs.arrays import AnyArray, FloatArray
 from mojolearn.inputs.parameters import Parameters
 from mojolearn.tables.by_column import in_chunks
 from mojolearn.tables.columns import Columns
-from mojolearn.tables.family import Family
+from mojolearn.tables.family import Family, lookup_formula
 from mojolearn.tables.reading.cells import Kind
 from mojolearn.tables.reading.table import Table
+from mojolearn.tables.text.column import Text
 
 FEW_ROWS = 48  # Python reads so few sooner than a library hands over their columns
 
@@ -26,7 +29,7 @@ class TableModel[Learnt: Columns](FittedModel):
         learned: Learned,
         parameters: Parameters,
         prior: Prior,
-        families: Callable[[], list[Family]],
+        families: Callable[[], Sequence[Family | Text]],
     ) -> None:
         """The families hold each column once. They wait for a query, so that a batch is cheap."""
         super().__init__(learned, parameters, prior)
@@ -34,12 +37,23 @@ class TableModel[Learnt: Columns](FittedModel):
         self.headers = self.statistics.headers if names is None else tuple(names.tolist())
 
     @cached_property
-    def families(self) -> list[Family]:
-        return [family for family in self._build_families() if len(family.columns)]
+    def _parts(self) -> tuple[list[Family], list[Text]]:
+        parts = self._build_families()
+        families = [part for part in parts if not isinstance(part, Text) and len(part.columns)]
+        return families, [part for part in parts if isinstance(part, Text)]
 
-    def columns(self) -> Iterator[tuple[Family, int]]:
+    @property
+    def families(self) -> list[Family]:
+        return self._parts[0]
+
+    @property
+    def texts(self) -> list[Text]:
+        return self._parts[1]
+
+    def columns(self) -> Iterator[tuple[Family | Text, int]]:
         """Each column's family, and its index there."""
-        places = {j: (f, i) for f in self.families for i, j in enumerate(f.columns.tolist())}
+        parts: list[Family | Text] = [*self.families, *self.texts]
+        places = {int(j): (part, i) for part in parts for i, j in enumerate(part.columns)}
         return (places[j] for j in range(self.n_features))
 
     @cached_property
@@ -50,7 +64,7 @@ class TableModel[Learnt: Columns](FittedModel):
 
     @cached_property
     def _has_times(self) -> bool:
-        return not {None, Kind.WORDS, Kind.NUMBERS}.issuperset(self.statistics.kinds)
+        return not {None, Kind.WORDS, Kind.TEXT, Kind.NUMBERS}.issuperset(self.statistics.kinds)
 
     def predict(self, X: Table, result: Result) -> AnyArray:
         if X.shape[0] <= FEW_ROWS and not self._has_times:  # Python's times lack nanoseconds
@@ -61,8 +75,29 @@ class TableModel[Learnt: Columns](FittedModel):
         return found
 
     def _predict_rows(self, table: Table, result: Result, rows: slice) -> AnyArray:
-        blocks = [family.block(table, rows) for family in self.families]
-        return predict_in_groups(self._predictors, blocks, result)
+        families, texts = self._parts
+        carried = NOTHING
+        if texts:
+            carried = np.zeros((len(range(table.shape[0])[rows]), len(self.classes) + 1))
+            for text in texts:
+                text.add_scores(table, rows, carried[:, :-1])
+            if not families:
+                return self.from_sums(carried, result)
+        for family, predictor in zip(families, self._predictors, strict=True):
+            wanted = result if family is families[-1] else Result.PARTIAL_SUMS
+            carried = predictor(family.block(table, rows), wanted, carried)
+        return carried
+
+    def from_sums(self, sums: FloatArray, result: Result) -> AnyArray:
+        """A live filter's priors change with each message, so they stay out of the predictor."""
+        self.require_data()
+        prior, impossible = self.prior.scores(self.statistics.class_count), tuple[int, ...]()
+        if min(prior.tolist()) == -np.inf:
+            impossible = tuple(np.flatnonzero(prior == -np.inf).tolist())
+            prior = np.where(prior == -np.inf, 0.0, prior)
+        sums[:, :-1] += prior
+        predictor = _without_columns(len(prior), impossible, self.mode)
+        return predictor(np.zeros((len(sums), 1), np.int32), result, sums)
 
     def _warn_of_strangers(self, table: Table) -> None:
         """The world may really have changed, so this is no error."""
@@ -74,3 +109,11 @@ class TableModel[Learnt: Columns](FittedModel):
                     f"holds values such as {value!r:.80}, where training saw {known!r:.200}.",
                     stacklevel=2,
                 )
+
+
+@lru_cache(maxsize=16)
+def _without_columns(n_classes: int, impossible: tuple[int, ...], mode: str) -> Predictor:
+    bias = np.zeros(n_classes)
+    bias[list(impossible)] = -np.inf
+    nothing = lookup_formula(np.array([0, 1]), np.zeros((n_classes, 2)))
+    return predictors_for([nothing], bias, mode)[0]

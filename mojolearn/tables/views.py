@@ -51,7 +51,7 @@ def plot_columns(model: TableModel[Any], wanted: Sequence[str | int] | None) -> 
         chosen = [j for j, (family, i) in enumerate(columns) if family.is_used(i)][:MOST_PANELS]
     else:
         wanted = [wanted] if isinstance(wanted, str | int) else wanted
-        chosen = [_position(column, names) for column in wanted]
+        chosen = [position_of(column, names) for column in wanted]
     if not chosen:
         raise ValueError("There is no column to draw.")
     across = min(len(chosen), 3 if len(chosen) <= 9 else 4)
@@ -74,7 +74,7 @@ def plot_columns(model: TableModel[Any], wanted: Sequence[str | int] | None) -> 
     return figure
 
 
-def _position(column: str | int, names: list[str]) -> int:
+def position_of(column: str | int, names: list[str]) -> int:
     if column in names:
         return names.index(str(column))
     if isinstance(column, str) or not -len(names) <= column < len(names):
@@ -90,7 +90,7 @@ def _short(value: object, length: int) -> str:
 def _draw(axes: Axes, profile: Profile, kind: Kind) -> None:
     places, heights, measure = profile
     axes.set_ylabel(measure)
-    if kind is Kind.WORDS:
+    if kind in (Kind.WORDS, Kind.TEXT):
         shown = np.sort(np.argsort(-heights.sum(axis=0), kind="stable")[:MOST_BARS])
         width = 0.8 / len(heights)
         for c, row in enumerate(heights):

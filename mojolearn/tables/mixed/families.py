@@ -11,20 +11,36 @@ from mojolearn.tables.mixed.curves import BellCurves
 from mojolearn.tables.mixed.rates import Rates
 from mojolearn.tables.mixed.summaries import Summaries
 from mojolearn.tables.reading.cells import Kind
+from mojolearn.tables.text.column import Text
+from mojolearn.tables.text.likelihood import Likelihood
 
-NAMES = [Categories.name, BellCurves.name, Rates.name]
+NAMES = [Categories.name, BellCurves.name, Rates.name, Text.name]
+
+
+def families_of(
+    statistics: Summaries, choices: Sequence[str | None], alpha: float
+) -> list[Family | Text]:
+    n_classes = len(statistics.class_count)
+    texts = [
+        Text(j, Likelihood(counts, alpha), n_classes)
+        for j, counts in enumerate(statistics.texts)
+        if counts
+    ]
+    others = _of_cells(statistics, choices, alpha) if len(texts) < len(choices) else []
+    return [*others, *texts]
 
 
 @np.errstate(over="ignore", invalid="ignore")  # the model's `check` has reported it
-def families_of(statistics: Summaries, choices: Sequence[str | None], alpha: float) -> list[Family]:
+def _of_cells(statistics: Summaries, choices: Sequence[str | None], alpha: float) -> list[Family]:
     """A column that has had no value yet is, for now, categorical without a category."""
+    by_kind = {None: Categories.name, Kind.WORDS: Categories.name, Kind.TEXT: Text.name}
     names = np.array(
         [
-            Categories.name if kind in (None, Kind.WORDS) else choice or BellCurves.name
+            by_kind.get(kind) or choice or BellCurves.name
             for kind, choice in zip(statistics.kinds, choices, strict=True)
         ]
     )
-    words, measurements, counts = (np.flatnonzero(names == name) for name in NAMES)
+    words, measurements, counts, _ = (np.flatnonzero(names == name) for name in NAMES)
     log_p = [_log_shares(statistics.category_counts(j), alpha) for j in words.tolist()]
     return [
         Categories(statistics, words, log_p, log_p),

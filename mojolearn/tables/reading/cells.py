@@ -25,19 +25,25 @@ NUMERAL = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?)"
 # Python's parsers take more than this, such as 20240131, which is as likely a number.
 ISO_DATE = re.compile(r"\d{4}-\d\d(?P<day>-\d\d([T ]\d.*)?)?")
 ISO_TIME = re.compile(r"\d\d:\d\d(:\d\d([.,]\d+)?)?")
+LONGEST_TEXT = 50_000_000  # characters: over ten long novels
 EPOCH = datetime.datetime(1970, 1, 1)
 TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
 class Kind(StrEnum):
-    """What a column holds. All but words are numeric."""
+    """What a column holds."""
 
-    WORDS = "words"
+    WORDS = "words"  # each cell is one category
+    TEXT = "text"
     NUMBERS = "numbers"
     DURATIONS = "durations"  # a time of day is the time since midnight
     LOCAL_DATES = "dates without a time zone"
     ZONED_DATES = "dates with a time zone"
     DATES = "dates"  # either: format 1 did not store which
+
+    @property
+    def is_numeric(self) -> bool:
+        return self not in (Kind.WORDS, Kind.TEXT)
 
     @property
     def is_date(self) -> bool:
@@ -126,6 +132,16 @@ def as_category(cell: Cell) -> Category | None:
             "a float so large has lost a code's last digits. Read the column as text or integers"
         )
     return int(cell) if int(cell) == cell else float(cell)
+
+
+def as_text(cell: Cell) -> str:
+    """Empty for a missing cell. A reader makes a number of a message such as "42"."""
+    if isinstance(cell, bytes):
+        raise TypeError("that column holds text, and bytes have no known encoding. Decode them")
+    text = "" if (category := as_category(cell)) is None else str(category)
+    if len(text) > LONGEST_TEXT:
+        raise ValueError(f"it has {len(text):,} characters, and a text may have {LONGEST_TEXT:,}")
+    return text
 
 
 def in_seconds(times: AnyArray) -> FloatArray:

@@ -1,5 +1,6 @@
 """X as users hold it -> a Table. Nothing is copied until a column is read."""
 
+import re
 import sys
 from abc import abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
@@ -15,11 +16,13 @@ from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
 from mojolearn.inputs.distinct import Distinct
 from mojolearn.inputs.matrix import Data, as_matrix
 from mojolearn.inputs.sparse import Sparse, without_duplicates
-from mojolearn.tables.reading.cells import KIND_OF_DTYPE, Cell, Kind, as_category
-from mojolearn.tables.reading.table import Table, as_floats
+from mojolearn.tables.reading.cells import KIND_OF_DTYPE, Cell, Kind, as_category, kind_of
+from mojolearn.tables.reading.table import Table, as_floats, plain_texts
 from mojolearn.tables.reading.vocabulary import Vocabulary
 
 MOST_COLUMNS = 2**20  # of a sparse X; each is read in full, with its zeros
+TEXT_DTYPE = re.compile(r"object|[<>]u|(large_)?str|null")
+LIST_MAKERS = "to_pylist", "tolist", "to_list"
 # By how a dtype's name begins, in Polars and in Arrow.
 KIND_BY_NAME = {
     Kind.NUMBERS: ("float", "halffloat", "double", "int", "uint", "decimal"),
@@ -32,6 +35,8 @@ KIND_BY_NAME = {
 def as_table(X: Data) -> Table:
     if isinstance(X, Table):
         return X
+    if (texts := _texts(X)) is not None:
+        return Texts(texts)
     if sparse.issparse(X):
         if X.shape[-1] > MOST_COLUMNS:
             raise ValueError(f"X has {X.shape[-1]:,} columns, and the limit is {MOST_COLUMNS:,}.")
@@ -42,6 +47,23 @@ def as_table(X: Data) -> Table:
     if 0 in table.shape:
         raise ValueError(f"X must have rows and columns; its shape is {table.shape}.")
     return table
+
+
+def _texts(X: Data) -> list[Cell] | None:
+    """A list, Series or 1-D array whose first value is a string, or that has no value."""
+    if isinstance(X, str):
+        raise ValueError(f"X must hold a text for each row, so put {X[:40]!r} in a list.")
+    if not isinstance(X, list | tuple):
+        dtype = str(getattr(X, "dtype", getattr(X, "type", ""))).lower()  # Arrow has `type`
+        if not TEXT_DTYPE.match(dtype) or len(getattr(X, "shape", [0])) != 1:
+            return None
+        X = next(getattr(X, name)() for name in LIST_MAKERS if hasattr(X, name))
+    for cell in X:
+        if isinstance(cell, str):
+            break
+        if not isinstance(cell, Hashable) or kind_of(cell):
+            return None
+    return list(X) or None
 
 
 def _frame(X: Data) -> Frame | None:
@@ -102,6 +124,25 @@ class ArrayTable(Table):
             if (plain := as_floats(part)) is not None:
                 return plain
         return super().block(columns, rows, kinds)
+
+
+class Texts(Table):
+    """One column of text, given without a frame."""
+
+    def __init__(self, values: list[Cell]) -> None:
+        self.values, self.shape = values, (len(values), 1)
+
+    def declared(self, j: int) -> Kind | None:
+        return Kind.TEXT
+
+    def array(self, j: int, rows: slice) -> AnyArray:
+        return np.fromiter(self.values[rows], object)
+
+    def distinct(self, j: int, rows: slice) -> Distinct:
+        return distinct.in_list(self.values[rows])
+
+    def texts(self, j: int, rows: slice) -> list[str]:
+        return plain_texts(self.values[rows]) or super().texts(j, rows)
 
 
 class SparseTable(Table):

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import NoReturn
 
-from mojolearn.tables.reading import cells
+from mojolearn.tables.reading import cells, prose
 from mojolearn.tables.reading.cells import Cell, Kind
 from mojolearn.tables.reading.table import Table
 
@@ -12,6 +12,7 @@ from mojolearn.tables.reading.table import Table
 MANY_VALUES = 20
 MANY_IN_FEW_ROWS = 6  # if most rows have a value of their own, which no category could teach
 MOST_STRAYS = 0.1  # of the values
+HEAD = 60  # rows
 MOST_UNITS = 4  # with more, the letters are part of a code, as in seat 12F
 
 AMOUNT = re.compile(
@@ -42,6 +43,9 @@ def kind_of_column(table: Table, j: int) -> Kind | None:
     first = table.converted(cells.kind_of, j, slice(0, 1))[1][0]
     if first not in (None, Kind.WORDS):
         return first
+    head = table.distinct(j, slice(0, HEAD)).values
+    if prose.are_sentences([cell for cell in head if isinstance(cell, str)]):
+        return Kind.TEXT  # without the cost of telling all of its values apart
     present = [cell for cell, kind in table.whole_column(j, cells.kind_of) if kind]
     values = [cell for cell in present if not (isinstance(cell, str) and cells.is_mark(cell))]
     if not values or not isinstance(values[0], str):  # objects go by their first value
@@ -57,8 +61,13 @@ def kind_of_column(table: Table, j: int) -> Kind | None:
         return Kind.WORDS if is_code else next(iter(kinds))
     if not strays and kinds.keys() == {Kind.LOCAL_DATES, Kind.ZONED_DATES}:
         return Kind.ZONED_DATES  # reading it names a cell without a zone
+
+    def n_rows() -> int:
+        return sum(map(set(texts).__contains__, table.cells(j).tolist()))
+
+    of_words = Kind.TEXT if prose.are_text(texts, n_rows) else Kind.WORDS
     if not is_many:
-        return Kind.WORDS
+        return of_words
 
     def refuse(text: str, reason: str) -> NoReturn:
         table.refuse_value(j, values[texts.index(text)], f"{reason}. {OR_CATEGORIES}")
@@ -81,7 +90,7 @@ def kind_of_column(table: Table, j: int) -> Kind | None:
             "that column looks like numbers with a unit, currency, decimal comma or separators. "
             "Make it numeric: see read_csv's decimal and thousands, or strip the unit",
         )
-    return Kind.WORDS
+    return of_words
 
 
 def _spelt_kinds(texts: list[str], most_strays: int) -> tuple[Counter[Kind], list[Cell]]:

@@ -113,6 +113,14 @@ class Table(ABC):
         pairs = zip(columns.tolist(), known, strict=True)
         return np.array([self.codes(j, rows, vocabulary) for j, vocabulary in pairs]).T
 
+    # Text columns
+
+    def texts(self, j: int, rows: slice) -> list[str]:
+        if not self.declared(j) and (texts := plain_texts(self.array(j, rows).tolist())):
+            return texts
+        codes, values = self.converted(cells.as_text, j, rows)
+        return [values[code] for code in codes.tolist()]
+
     # Numeric columns
 
     def numbers(self, j: int, rows: slice, kind: Kind) -> AnyArray:
@@ -168,10 +176,17 @@ class Table(ABC):
         self.refuse(j, row, cell, ValueError(reason))
 
     def refuse(self, j: int, row: int, cell: Cell, reason: Exception) -> NoReturn:
+        cell = cell[:80] if isinstance(cell, str | bytes) else cell
         shown = cell.item() if isinstance(cell, np.floating | np.str_) else cell
         raise (TypeError if isinstance(reason, TypeError) else ValueError)(
             f"X has {shown!r:.80} at row {row}, column {self.label(j)!r}, but {reason}."
         ) from None
+
+
+def plain_texts(values: list[Cell]) -> list[str] | None:
+    """The values, if none needs converting or refusing."""
+    are_plain = set(map(type, values)) == {str} and max(map(len, values)) <= cells.LONGEST_TEXT
+    return values if are_plain else None
 
 
 def as_floats(objects: AnyArray) -> FloatArray | None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from mojolearn.engine import log
-from mojolearn.inputs.arrays import BoolArray, FloatArray, IntArray
+from mojolearn.inputs.arrays import AnyArray, BoolArray, FloatArray, IntArray
 from mojolearn.kernels.simd.pointers import NOTHING
 from mojolearn.tables.text import ledger
 from mojolearn.tables.text.cells import Cells
@@ -44,9 +44,10 @@ class WordCounts:
     def empty(cls, n_classes: int) -> Self:
         return cls(Lexicon(), ledger.empty(0, 0), WIDTH, 0, np.zeros(n_classes))
 
-    def added(self, texts: Sequence[str], labels: IntArray, weights: FloatArray) -> Self:
+    def added(self, texts: Sequence[str], labels: AnyArray, weights: FloatArray | None) -> Self:
         """With these rows too. A row of negative weight is taken back, or else refused."""
-        lexicon, batch = self.lexicon, []
+        lexicon, batch, labels = self.lexicon, [], labels.astype(np.int64)
+        weights = np.ones(len(labels)) if weights is None else weights
         for words, starts, rows in in_blocks(texts, lambda *block: block):
             lexicon, numbers = lexicon.extended(words)
             batch.append(Entries(numbers, starts, labels[rows], weights[rows]))

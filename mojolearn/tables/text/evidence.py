@@ -1,7 +1,7 @@
 """What WeightedNB has learned of a text column: one number for each term and class that met."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,14 +15,24 @@ from mojolearn.tables.text.lexicon import UNKNOWN, Lexicon, Numbers
 from mojolearn.tables.text.scanning import Words
 from mojolearn.tables.text.terms import Bags, Sequences, bags_of, pairs_of, rows_of, stems_of
 
+RARE = 10  # texts
+
 
 @dataclass(frozen=True)
 class Evidence:
     lexicon: Lexicon
+    n_texts: FloatArray  # that had each word
     stem_of: Numbers
     pairs: Lexicon
     tables: Sequence[Cells]  # of words, stems and pairs
     offsets: FloatArray  # for a text that has a known word
+
+    def weighted(self, weight: float, offsets: FloatArray) -> Self:
+        """Beside other columns, a text gets a weight, and a share of the table's offsets."""
+        if weight == 1 and not offsets.any():
+            return self
+        tables = [table._replace(values=weight * table.values) for table in self.tables]
+        return replace(self, tables=tables, offsets=weight * self.offsets + offsets)
 
     def _bags(self, words: Words, starts: IntArray) -> tuple[IntArray, list[Bags]]:
         """Where each text's known words begin, and its terms of each kind."""
@@ -62,9 +72,13 @@ class Evidence:
         return kinds[0], np.bincount(kinds[0].starts[rows] + kinds[0].places, terms)
 
     def word_scores(self, numbers: Numbers) -> FloatArray:
-        """What these words and their stems say for each class: (classes, words)."""
+        """What these words and their stems say: (classes, words).
+
+        It is shrunk for a rare word, or the rare forms of a telling stem would lead every list.
+        """
         words, stems, _ = (table.matrix(len(self.offsets)) for table in self.tables)
-        return np.asarray((words[numbers] + stems[self.stem_of[numbers]]).toarray().T)
+        scores, n = words[numbers] + stems[self.stem_of[numbers]], self.n_texts[numbers]
+        return np.asarray(scores.toarray().T * (n / (n + RARE)))
 
     def known_words(self) -> Numbers:
         return np.arange(self.lexicon.size, dtype=np.int32)
@@ -72,8 +86,9 @@ class Evidence:
     def stored(self) -> dict[str, Any]:
         return {
             "words": self.lexicon.spelling().decode(),
+            "n_texts": self.n_texts.copy(),
             "pairs": self.pairs.spelling(),
-            "tables": [table.stored() for table in self.tables],
+            "tables": tuple(table.stored() for table in self.tables),
             "offsets": self.offsets.copy(),
         }
 
@@ -86,7 +101,9 @@ class Evidence:
             Cells.from_stored(table, size, n_classes)
             for table, size in zip(state["tables"], sizes, strict=True)
         ]
-        return cls(words, stem_of, pairs, tables, stored_array(state["offsets"], n_classes))
+        n_texts = stored_array(state["n_texts"], words.size)
+        offsets = stored_array(state["offsets"], n_classes)
+        return cls(words, n_texts, stem_of, pairs, tables, offsets)
 
 
 def _by_occurrence(bags: Bags, starts: IntArray, table: Cells, compared: IntArray) -> FloatArray:

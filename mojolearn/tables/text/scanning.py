@@ -12,6 +12,7 @@ from mojolearn.inputs.arrays import IntArray
 from mojolearn.kernels import threads
 from mojolearn.kernels.compiler import entry, inlined
 from mojolearn.kernels.simd.pointers import Bytes, Int32s, Int64s, view
+from mojolearn.tables.reading.cells import as_text
 from mojolearn.tables.text import characters
 from mojolearn.tables.text.characters import (
     GAP,
@@ -25,7 +26,6 @@ from mojolearn.tables.text.characters import (
     UNSPACED,
 )
 
-LONGEST_TEXT = 50_000_000  # characters: fifteen times War and Peace
 BLOCK = 1 << 17  # characters; what a thread makes of them stays in its cache
 SPACE = ord(" ")
 PADDING = 16  # bytes after the last word, so that a kernel may read several at a time
@@ -46,12 +46,18 @@ class Words(NamedTuple):
 def words_of(text: str) -> list[str]:
     """Return the words of a text, as `MixedNB` and `WeightedNB` see them.
 
+    Parameters
+    ----------
+    text : str
+
+    Examples
+    --------
     >>> words_of("Win £500, NOW! Straße 東京")
     ['win', '£', '500', 'now', 'strasse', '東', '京']
     """
     if not isinstance(text, str):
         raise TypeError(f"words_of takes one str; got {type(text).__name__}.")
-    [words] = in_blocks([text], lambda words, *_: words)
+    [words] = in_blocks([as_text(text)], lambda words, *_: words)
     return composed(words.spelling[:-PADDING].tobytes())
 
 
@@ -71,10 +77,6 @@ def in_blocks[Result](
     if (size := sum(map(len, texts))) <= BLOCK:
         return [work(*_scan(texts), slice(0, len(texts)))]
     lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    if lengths[row := lengths.argmax()] > LONGEST_TEXT:
-        raise ValueError(
-            f"The text in row {row} has {lengths[row]:,} characters; the most is {LONGEST_TEXT:,}."
-        )
     cuts = np.searchsorted(lengths.cumsum(), np.arange(BLOCK, size, BLOCK), "right")
     blocks = list(itertools.pairwise(sorted({0, *cuts.tolist(), len(texts)})))
     results: dict[int, Result] = {}

@@ -57,7 +57,11 @@ class Training:
         targets *= np.minimum(1, max(1, MOST_SAY * size) / targets.sum(axis=1, keepdims=True))
         class_weights = np.bincount(labels, weights, n_classes)
         log_prior = log(np.maximum(class_weights / class_weights.sum(), np.finfo(float).tiny))
-        self.weights, self.offsets = best_weights(LeftOut(measures, targets, log_prior, n_classes))
+        left_out = LeftOut(measures, targets, log_prior, n_classes)
+        self.weights, self.offsets, gain = best_weights(left_out)
+        # What a left-out row's text tells of its class, in nats.
+        share = weights[self.scales[self.text_of_row] > 0].sum() / weights.sum()
+        self.information = float(share * gain / targets.sum()) if size else 0.0
 
     def _count(self, words: Sequences) -> tuple[Lexicon, list[Tally]]:
         # A text that is left out does not know the words that it alone has.
@@ -105,14 +109,14 @@ class Training:
         threads.sum_over_rows(fill, len(rows), n_words * N_WEIGHTS * self.n_classes)
         return out
 
-    def evidence(self, weight: float = 1.0) -> Evidence:
-        """`weight` is the column's own, beside others."""
+    def evidence(self) -> Evidence:
         tables, zeros, spare = [], np.zeros(self.n_classes), np.empty(2 * self.n_classes)
         for (counted, *_), weights in zip(self.tallies, np.split(self.weights, 3), strict=True):
             values = np.empty(len(counted.counts.values))
-            fill_evidence(counted, weight * weights, zeros, spare, values)
+            fill_evidence(counted, weights, zeros, spare, values)
             tables.append(counted.counts._replace(values=values))
-        return Evidence(self.words, self.stem_of, self.pairs, tables, weight * self.offsets)
+        n_texts = self.tallies[0].counted.term_totals
+        return Evidence(self.words, n_texts, self.stem_of, self.pairs, tables, self.offsets)
 
     def left_out_scores(self) -> FloatArray:
         """What the evidence would say of each distinct text, had that not been counted."""

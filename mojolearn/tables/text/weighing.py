@@ -31,8 +31,11 @@ class LeftOut(NamedTuple):
     n_classes: int
 
 
-def best_weights(texts: LeftOut) -> tuple[FloatArray, FloatArray]:
-    """Those that minimise the log loss plus a pull towards the usual weights and no offsets."""
+def best_weights(texts: LeftOut) -> tuple[FloatArray, FloatArray, float]:
+    """Those that minimise the log loss plus a pull towards the usual weights and no offsets.
+
+    Also the offsets, and how much lower the log loss then is than that of the priors.
+    """
     n_texts, n_classes = texts.targets.shape
     pull = LEAST_PULL + FEW_TEXTS / max(n_texts, 1)
     usual = np.append(USUAL_WEIGHTS, np.zeros(n_classes))
@@ -68,7 +71,8 @@ def best_weights(texts: LeftOut) -> tuple[FloatArray, FloatArray]:
 
     start, endless = np.zeros(len(usual)), np.full(len(usual), np.inf)
     point = point_at(minimum(objective, start, -endless, endless, diagonal, TOLERANCE))
-    return point[:N_WEIGHTS], point[N_WEIGHTS:]
+    before, after = (summed(_add_loss, each, len(point) + 1)[-1] for each in (0 * point, point))
+    return point[:N_WEIGHTS], point[N_WEIGHTS:], before - after
 
 
 def _parted(curvature: FloatArray) -> FloatArray:

@@ -8,21 +8,28 @@ from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
 from mojolearn.tables.family import Categories, Family, Lookup, Profile
 from mojolearn.tables.reading.cells import Kind
 from mojolearn.tables.reading.table import Table
+from mojolearn.tables.text.column import Text
 from mojolearn.tables.weighted.binning import Bins
 from mojolearn.tables.weighted.histograms import Histograms
 
 FINITE_RANGE = np.finfo(np.float64).min, np.finfo(np.float64).max
 
 
-def families_of(statistics: Histograms) -> list[Family]:
-    log_p = [histogram.log_p for histogram in statistics.histograms]
-    share = statistics.offsets[:, None] / max(1, sum(each.size > 0 for each in log_p))
-    terms = [weight * each + share for weight, each in zip(statistics.weights, log_p, strict=True)]
-    is_numeric = np.array([kind not in (None, Kind.WORDS) for kind in statistics.kinds])
-    (words,), (numbers,) = (~is_numeric).nonzero(), is_numeric.nonzero()
+def families_of(statistics: Histograms) -> list[Family | Text]:
+    histograms, weights = statistics.histograms, statistics.weights
+    log_p = [histogram.log_p for histogram in histograms]
+    share = statistics.offsets / max(1, sum(histogram.is_used for histogram in histograms))
+    terms = [weight * each + share[:, None] for weight, each in zip(weights, log_p, strict=True)]
+    words = np.flatnonzero([kind in (None, Kind.WORDS) for kind in statistics.kinds])
+    numbers = np.flatnonzero([kind is not None and kind.is_numeric for kind in statistics.kinds])
     return [
         Categories(statistics, words, [log_p[j] for j in words], [terms[j] for j in words]),
         Binned(statistics, numbers, [terms[j] for j in numbers]),
+        *(
+            Text(j, histogram.text.weighted(weights[j], share), len(share))
+            for j, histogram in enumerate(histograms)
+            if histogram.text
+        ),
     ]
 
 

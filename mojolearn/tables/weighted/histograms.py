@@ -4,15 +4,17 @@ All of it depends on all the rows together, so it cannot be added to.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from mojolearn.inputs.arrays import FloatArray
 from mojolearn.statistics.additive import Plain, have_finite_sums, require_match, stored_array
-from mojolearn.tables.columns import Columns, stored_columns, stored_tables
+from mojolearn.tables.columns import Columns, stored_columns, stored_tables, stored_texts
 from mojolearn.tables.reading.cells import Kind
 from mojolearn.tables.reading.vocabulary import NO_CATEGORIES, Vocabulary
+from mojolearn.tables.text.evidence import Evidence
 from mojolearn.tables.weighted.binning import MOST_BINS
 
 
@@ -24,6 +26,11 @@ class Histogram(NamedTuple):
     vocabulary: Vocabulary = NO_CATEGORIES  # for words
     information: float = 0.0  # what it tells of a left-out row's class, in nats
     are_common: bool = False  # whether all of its categories were
+    text: Evidence | None = None  # in place of bins
+
+    @property
+    def is_used(self) -> bool:
+        return self.text.lexicon.size > 0 if self.text else self.log_p.size > 0
 
 
 @dataclass
@@ -42,13 +49,14 @@ class Histograms(Columns):
         return have_finite_sums(self.class_count, self.weights, self.offsets)
 
     def to_plain(self) -> Plain:
-        log_p, edges, _, information, are_common = zip(*self.histograms, strict=True)
+        log_p, edges, _, information, are_common, texts = zip(*self.histograms, strict=True)
         return super().to_plain() | {
             "n_edges": np.array(list(map(len, edges)), np.int64),
             "edges": np.concatenate(edges),
             "log_p": np.hstack(log_p),
             "information": np.array(information),
             "are_common": np.array(are_common),
+            "texts": tuple(text and text.stored() for text in texts),
             "weights": self.weights,
             "offsets": self.offsets,
         }
@@ -70,6 +78,7 @@ class Histograms(Columns):
             vocabularies,
             stored_array(plain["information"], n_features).tolist(),
             stored_array(are_common, n_features, dtype=bool).tolist(),
+            stored_texts(plain, kinds, partial(Evidence.from_stored, n_classes=n_classes)),
             strict=True,
         )
         weights = stored_array(plain["weights"], n_features)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from mojolearn.engine import Batch, log
 from mojolearn.inputs.arrays import AnyArray, FloatArray
+from mojolearn.inputs.distinct import in_list
 from mojolearn.statistics.additive import zero_table
 from mojolearn.tables.by_column import count_codes, shared_out
 from mojolearn.tables.choices import kind_for
@@ -17,6 +18,7 @@ from mojolearn.tables.reading.cells import Kind
 from mojolearn.tables.reading.matching import headers_of
 from mojolearn.tables.reading.table import EVERY_ROW, LARGEST, Table
 from mojolearn.tables.reading.vocabulary import NO_CATEGORIES, Vocabulary
+from mojolearn.tables.text.training import Training
 from mojolearn.tables.weighted import smoothing
 from mojolearn.tables.weighted.binning import Bins, bin_edges
 from mojolearn.tables.weighted.copies import Observations, observations
@@ -30,6 +32,7 @@ class Column(NamedTuple):
     kind: Kind | None
     vocabulary: Vocabulary = NO_CATEGORIES
     codes: NDArray[np.integer] | None = None  # one past the last category if missing
+    texts: Sequence[str] = ()  # the distinct ones, which the codes stand for
 
 
 def learned(batch: Batch, n_classes: int, choices: Sequence[str | None]) -> Histograms:
@@ -39,7 +42,9 @@ def learned(batch: Batch, n_classes: int, choices: Sequence[str | None]) -> Hist
     rows = observations(partial(_keys, table, columns), batch, n_classes)
     counted = shared_out(lambda j: _count(table, j, columns[j], rows), n_columns, n_rows)
     weights, offsets = np.zeros(n_columns), np.zeros(n_classes)
-    if useful := {j: terms for j, (_, terms) in enumerate(counted) if terms}:
+    if n_columns == 1 and counted[0][0].text:  # its own fit has left nothing to weigh
+        weights[0] = counted[0][0].is_used
+    elif useful := {j: terms for j, (_, terms) in enumerate(counted) if terms}:
         weights[list(useful)], offsets = best_weights(list(useful.values()), rows)
     return Histograms(
         class_count=np.bincount(batch.labels, batch.weights, n_classes).astype(np.float64),
@@ -53,6 +58,9 @@ def learned(batch: Batch, n_classes: int, choices: Sequence[str | None]) -> Hist
 
 def _read(table: Table, j: int, choice: str | None) -> Column:
     kind = kind_for(table, j, choice)
+    if kind is Kind.TEXT:
+        codes, texts = in_list(table.texts(j, EVERY_ROW))
+        return Column(kind, codes=codes, texts=texts)
     if kind is not Kind.WORDS:
         return Column(kind and (None if np.isnan(table.checked_numbers(j, kind)).all() else kind))
     codes, categories = table.categories(j, EVERY_ROW)
@@ -63,7 +71,7 @@ def _read(table: Table, j: int, choice: str | None) -> Column:
 
 
 def _keys(table: Table, columns: list[Column], j: int) -> AnyArray:
-    kind, _, codes = columns[j]
+    kind, _, codes, _ = columns[j]
     if kind is None or codes is not None:
         return np.zeros(table.shape[0]) if codes is None else codes
     # Adding 0 makes -0 like 0, and every NaN becomes one number that no column holds.
@@ -77,6 +85,9 @@ def _count(
     histogram = Histogram(np.zeros((n_classes, 0)))
     if column.kind is None:
         return histogram, None
+    if column.texts and column.codes is not None:
+        texts = [column.texts[code] for code in column.codes[rows.rows].tolist()]
+        return _count_text(texts, rows, histogram, is_alone=table.shape[1] == 1)
     if column.codes is None:
         values = np.require(table.numbers(j, EVERY_ROW, column.kind)[rows.rows], float, ["C", "A"])
         histogram = histogram._replace(edges=bin_edges(values, rows.repeats))
@@ -98,6 +109,23 @@ def _count(
     terms = Terms(bins.astype(np.min_scalar_type(n_bins)), counts, log(usual), log(own))
     information = (counts * (terms.own - log(overall))).sum() / rows.class_count.sum()
     return histogram._replace(log_p=terms.usual, information=float(information)), terms
+
+
+def _count_text(
+    texts: list[str], rows: Observations, histogram: Histogram, is_alone: bool
+) -> tuple[Histogram, Terms | None]:
+    """Each distinct text is a bin, whose terms are its scores when it is left out."""
+    _, labels, weights = rows.weighted
+    weights = np.ones(len(labels)) if weights is None else weights
+    training = Training(texts, labels.astype(np.int64), weights, len(rows.class_count))
+    histogram = histogram._replace(text=training.evidence(), information=training.information)
+    if is_alone or not histogram.is_used:
+        return histogram, None
+    (known,) = training.scales.nonzero()
+    bins = np.full(len(training.scales), len(known), np.min_scalar_type(len(known)))
+    bins[known] = np.arange(len(known))
+    bins, scores = bins[training.text_of_row], training.left_out_scores()[known].T
+    return histogram, Terms(bins, counted(bins, len(known), rows)[0], scores, scores)
 
 
 def _common(

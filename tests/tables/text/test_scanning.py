@@ -63,11 +63,6 @@ def test_blocks_and_texts_that_grow_when_folded_lose_nothing(monkeypatch):
     assert scanned(texts) == [words(text) for text in texts]
 
 
-def test_a_text_past_the_limit_is_refused():
-    with pytest.raises(ValueError, match="row 1 has 50,000,001 characters"):
-        scanned(["short", "a" * 50_000_001])
-
-
 def test_two_lexicons_grown_from_one_do_not_see_each_other():
     parent = Lexicon.spelled(b"a bb ")
     many = b"".join(b"w%d " % i for i in range(1000))

@@ -30,7 +30,7 @@ def test_it_finds_the_minimum_of_the_reference(n_texts, n_classes, choices):
     assert theirs.loss(theirs.point) <= least + 1e-5 * max(least, 1)
     np.testing.assert_allclose(scores(ours.evidence()), theirs.scores(QUERIES), atol=1e-11)
     left_out = ours.left_out_scores()[ours.text_of_row]
-    np.testing.assert_allclose(left_out, theirs.left_out_scores(texts), atol=1e-5)
+    np.testing.assert_allclose(left_out, theirs.scores(texts, are_left_out=True), atol=1e-5)
 
 
 def test_the_words_of_a_text_add_up_to_its_log_odds():
