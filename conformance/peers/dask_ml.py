@@ -12,9 +12,9 @@ from conformance.peers.serving import Reply, serve
 
 def answer(request: Request) -> Reply:
     half = (len(request["y"]) + 1) // 2
-    X = da.from_array(np.array(request["X"], float), chunks=(half, -1))
+    X = da.from_array(np.array(request["X"], request["dtype"]), chunks=(half, -1))
     y = da.from_array(np.array(request["y"]), chunks=half)
-    queries = da.from_array(np.array(request["queries"], float))
+    queries = da.from_array(np.array(request["queries"], request["dtype"]))
     model = GaussianNB(**request["parameters"]).fit(X, y)
     lazy = {
         "classes_": model.classes_,
@@ -31,7 +31,7 @@ def answer(request: Request) -> Reply:
 
 if __name__ == "__main__":
     dask.config.set(scheduler="synchronous")
-    models, conventions = {"GaussianNB": ["priors"]}, {"epsilon": 0}
+    models, conventions = {"GaussianNB": ["priors", "labels", "dtype"]}, {"epsilon": 0}
     serve(
         answer, name="dask-ml", version=dask_ml.__version__, models=models, conventions=conventions
     )

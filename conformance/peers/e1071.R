@@ -5,6 +5,7 @@ source(file.path(dirname(gsub("~+~", " ", script, fixed = TRUE)), "serving.R"))
 
 answer <- function(request) {
   if ("poisson" %in% unlist(request$parameters$distributions)) unsupported("Poisson columns")
+  if (length(request$queries) > 1e5) unsupported("huge queries, which it scores a cell at a time")
   X <- as_frame(request$X, request)
   model <- e1071::naiveBayes(X, factor(request$y), laplace = alpha(request))
   queries <- as_frame(request$queries, request)

@@ -7,9 +7,12 @@ from conformance.adapters.driver import Request
 from conformance.peers.serving import Reply, serve
 
 THEIR_NAMES = {"alpha": "alpha", "binarize": "true_threshold"}
+MOST_COMPLEMENT_COLUMNS = 10_000
 
 
 def answer(request: Request) -> Reply:
+    if request["estimator"] == "ComplementNB" and len(request["X"][0]) > MOST_COMPLEMENT_COLUMNS:
+        return {"unsupported": "wide rows in complement, whose time is quadratic in their width"}
     given = request["parameters"]
     parameters = {THEIR_NAMES[name]: value for name, value in given.items() if value is not None}
     model = getattr(naive_bayes, request["estimator"])(**parameters)
@@ -36,6 +39,7 @@ if __name__ == "__main__":
         "GaussianNB": ["partial_fit"],
         "MultinomialNB": ["alpha", "partial_fit"],
     }
+    models = {name: [*own, "labels", "string_labels"] for name, own in models.items()}
     serve(
         answer, name="river", version=river.__version__, models=models, conventions={"epsilon": 0}
     )

@@ -84,9 +84,14 @@ def roster(home: Path) -> dict[str, Peer]:
         [["npm", "install", "--prefix", npm, "--no-audit", "--no-fund", "ml-naivebayes@4.0.0"]],
     )
     java = Need("java 17 or later (on Debian, default-jre-headless)", ["java", "-version"])
+    jars = "/usr/share/java/weka.jar:/usr/share/java/gson.jar"
+    weka = Need(
+        "a JDK, Weka and Gson (on Debian, default-jdk-headless, weka and libgoogle-gson-java)",
+        ["javap", "-cp", jars, "weka.core.Version", "com.google.gson.Gson"],
+    )
     ours = _module("mojolearn", "mojolearn-nb", "float32")
     return {
-        "mojolearn-nb": Peer([*ours, "--in-process", "--hashes", SUITE / "hashes.json"]),
+        "mojolearn-nb": Peer([*ours, "--in-process", "--hashes", SUITE / "hashes.json", "--quick"]),
         "scikit-learn": Peer(
             [*_module("sklearn.naive_bayes", "scikit-learn", "float64"), "--quick"]
         ),
@@ -101,12 +106,15 @@ def roster(home: Path) -> dict[str, Peer]:
         ),
         "river": Peer([*_adapter("river"), "--quick"], [_package("river")]),
         "dask-ml": Peer([*_adapter("dask_ml"), "--quick"], [_package("dask-ml")]),
-        "naivebayes": Peer(_command(rscript, PEERS / "naivebayes.R"), [naivebayes]),
+        "naivebayes": Peer([*_command(rscript, PEERS / "naivebayes.R"), "--quick"], [naivebayes]),
         "e1071": Peer([*_command("Rscript", PEERS / "e1071.R"), "--quick"], [e1071]),
         "ml-naivebayes": Peer(
-            _command("node", PEERS / "ml-naivebayes.cjs"),
+            [*_command("node", PEERS / "ml-naivebayes.cjs"), "--quick"],
             [ml_naivebayes],
             {"NODE_PATH": str(npm / "node_modules")},
         ),
         "spark": Peer([*_adapter("spark"), "--quick", "-n", "0"], [_package("pyspark"), java]),
+        "weka": Peer(
+            [*_command("java", "-cp", jars, PEERS / "WekaAdapter.java"), "--quick"], [weka]
+        ),
     }
