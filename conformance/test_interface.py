@@ -34,6 +34,14 @@ def test_constructor_is_scikit_learns(subject, model):
 
 
 @pytest.mark.once
+@pytest.mark.clause("API-1")
+def test_no_parameter_may_be_given_by_position(subject, model):
+    kind, first = type(subject.make(model)), next(iter(MODELS[model].defaults.values()))
+    with pytest.raises(TypeError):
+        kind(first)
+
+
+@pytest.mark.once
 @pytest.mark.clause("API-2")
 def test_parameters_can_be_read_and_set(subject, model):
     estimator, name = subject.make(model), MODELS[model].smoothing

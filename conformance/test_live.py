@@ -93,15 +93,17 @@ def test_forgetting_fractions_leaves_no_trace(subject, model, seed, spread, is_s
 @forgets
 @COUNTS
 @pytest.mark.clause("FORGET-2")
-@pytest.mark.parametrize("unit", [1, 1e17])
+@pytest.mark.parametrize("unit", [1e-17, 1, 1e17])
 def test_class_that_is_forgotten_leaves_no_trace(subject, model, unit):
     """A row at a time, so that hundreds of roundings add up. Past 2^53 each is more than 1."""
     X, y = sample(model, 400, 3, 2)
     weights, fitted = unit * np.random.default_rng(0).random(400), subject.make(model)
-    fitted.fit(X, y, weights)
+    before = counts_of(fitted.fit(X, y, weights))
     for i in np.flatnonzero(y == 0):
         fitted.forget(X[[i]], [0], weights[i])
     assert not counts_of(fitted)[0].any(), "a class without rows has counts"
+    rounding = 2 * gamma(2 * len(y), U64) * before[1].max()
+    assert abs(counts_of(fitted) - before)[1].max() <= rounding, "the other class lost counts"
 
 
 @forgets

@@ -147,6 +147,13 @@ def test_categories_cover_every_batch(subject, model):
 
 
 @gaussian
+@pytest.mark.clause("ERR-5")
+def test_gaussian_priors_must_sum_to_one(subject, model):
+    with pytest.raises(ValueError, match=r"(?i)prior"):
+        subject.make(model, priors=[0.5, 0.6]).fit([[0], [1]], [0, 1])
+
+
+@gaussian
 @pytest.mark.clause("GAUSS-4")
 def test_constant_features_give_the_priors(subject, model):
     training = np.array([[0.1, 7e9]] * 4), [0, 1, 1, 0], [0.1, 0.2, 0.4, 0.3]
