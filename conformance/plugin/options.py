@@ -52,6 +52,7 @@ def add_options(parser: pytest.Parser) -> None:
     add("--baseline", metavar="FILE", type=Path, help="fail only on a regression from this result")
     add("--write-deviations", metavar="FILE", type=Path, help="list what fails, ready for reasons")
     add("--faults", metavar="FILE", type=Path, help="a planted-fault score to show in the report")
+    add("--mutants", metavar="FILE", type=Path, help="a mutation score to show in the report")
     add("--report-dir", metavar="DIR", type=Path, default=Path("reports/latest"))
     add("--no-report", action="store_true", help="write no report")
 

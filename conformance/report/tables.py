@@ -216,3 +216,20 @@ def fault_score(result: Result) -> str:
     caught = sum(bool(fault["test"]) for fault in planted)
     control = "passed" if result["faults"]["control_passed"] else "FAILED"
     return f"{caught} of {len(planted)} planted faults caught; the correct controls {control}."
+
+
+def mutants(result: Result) -> Table:
+    rows = [
+        [
+            Cell(row["file"], "code"),
+            Cell(f"{row['mutants'] - row['survivors']} of {row['mutants']}"),
+            Cell("yes") if row["explained"] else Cell("no", "bad"),
+        ]
+        for row in result["mutants"]
+    ]
+    return Table(["File", "Killed", "Every survivor has a reason"], rows)
+
+
+def mutation_score(result: Result) -> str:
+    total, left = (sum(row[key] for row in result["mutants"]) for key in ("mutants", "survivors"))
+    return f"A quick run kills {total - left:,} of {total:,} mutants ({1 - left / total:.1%})."
