@@ -5,20 +5,23 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mojolearn.core.attributes import fitted_attribute
 from mojolearn.core.estimator import IncrementalNB
 from mojolearn.core.fitted_model import Learned
 from mojolearn.core.priors import Prior
 from mojolearn.core.storage import mode_of_next_fit
-from mojolearn.engine import Batch, row_sums
+from mojolearn.engine import Batch, Result, row_sums
 from mojolearn.inputs import parameters
 from mojolearn.inputs.arrays import AnyArray, FloatArray
-from mojolearn.inputs.labels import Labels
+from mojolearn.inputs.labels import Labels, encode_among
+from mojolearn.inputs.matrix import Data
 from mojolearn.inputs.parameters import Parameters, Priors
 from mojolearn.tables.choices import by_position, require_clear_positions
 from mojolearn.tables.estimator import TableNB
 from mojolearn.tables.family import Categories
+from mojolearn.tables.mixed import live
 from mojolearn.tables.mixed.curves import BellCurves
 from mojolearn.tables.mixed.families import NAMES, families_of
 from mojolearn.tables.mixed.numeric import NumericFamily
@@ -105,6 +108,20 @@ class MixedNB(TableNB[Summaries], IncrementalNB[Model]):
             raise ValueError("distributions has changed since the last batch. Call fit instead.")
         learned = earlier.learned._replace(statistics=earlier.statistics.copy())
         return self._with(batch, learned, chosen)
+
+    def _learn(self, earlier: Model, X: Data, y: ArrayLike, weights: ArrayLike | None) -> Model:
+        counts = weights is None and live.counts_for_message(earlier.statistics, X)
+        if not counts or self.distributions != earlier.parameters["distributions"]:
+            return super()._learn(earlier, X, y, weights)
+        classes, names, mode, statistics = earlier.learned
+        chosen, label = self._checked_parameters(classes, 1), encode_among(classes, y, 1).item()
+        statistics = live.with_message(statistics, counts, X, label)
+        return self._build(Learned(classes, names, mode, statistics), chosen)
+
+    def _predict(self, model: Model, X: Data, result: Result) -> AnyArray:
+        if counts := live.counts_for_message(model.statistics, X):
+            return live.answer(model, counts, X, result)
+        return super()._predict(model, X, result)
 
     def _with(self, batch: Batch, learned: Learned, chosen: Parameters) -> Model:
         with np.errstate(over="ignore", invalid="ignore"):

@@ -210,8 +210,7 @@ class IncrementalNB[Model: FittedModel](NaiveBayes[Model]):
             if earlier := self._fitted:
                 if classes is not None:
                     labels.require_unchanged(earlier.classes, classes)
-                batch = self._later_batch(earlier, X, y, sample_weight)
-                self._fitted = self._next_model(earlier, batch)
+                self._fitted = self._learn(earlier, X, y, sample_weight)
                 return self
             if classes is None:
                 raise ValueError("classes must be passed on the first call to partial_fit.")
@@ -220,6 +219,9 @@ class IncrementalNB[Model: FittedModel](NaiveBayes[Model]):
             batch = self._batch(X, y, sample_weight, declared)[1]
             self._fitted = self._first_model(batch, declared, names)
         return self
+
+    def _learn(self, earlier: Model, X: Data, y: ArrayLike, weights: ArrayLike | None) -> Model:
+        return self._next_model(earlier, self._later_batch(earlier, X, y, weights))
 
     def _later_batch(self, model: Model, X: Data, y: ArrayLike, weights: ArrayLike | None) -> Batch:
         return self._batch(self._query(model, X), y, weights, model.classes)[1]

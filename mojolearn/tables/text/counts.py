@@ -46,12 +46,19 @@ class WordCounts:
 
     def added(self, texts: Sequence[str], labels: AnyArray, weights: FloatArray | None) -> Self:
         """With these rows too. A row of negative weight is taken back, or else refused."""
-        lexicon, batch, labels = self.lexicon, [], labels.astype(np.int64)
+        labels = labels.astype(np.int64)
         weights = np.ones(len(labels)) if weights is None else weights
+        lexicon, batch = self.lexicon, []
         for words, starts, rows in in_blocks(texts, lambda *block: block):
             lexicon, numbers = lexicon.extended(words)
             batch.append(Entries(numbers, starts, labels[rows], weights[rows]))
         return self._with(lexicon, batch)
+
+    def added_block(
+        self, words: Words, starts: IntArray, labels: IntArray, weights: FloatArray
+    ) -> Self:
+        lexicon, numbers = self.lexicon.extended(words)
+        return self._with(lexicon, [Entries(numbers, starts, labels, weights)])
 
     def absorbing(self, other: WordCounts, places: IntArray) -> Self:
         """With the counts of another, whose classes have these places among ours."""
@@ -94,17 +101,17 @@ class WordCounts:
     # Reading
 
     def logs(self, alpha: float) -> FloatArray:
-        """What saves `scores` a log for each word and class. It is worth it for many texts."""
+        """What saves `fill_scores` a log for each word and class. It is worth it for many texts."""
         return log(self._ledger.records[COUNT : self._end : WIDTH] + alpha)
 
-    def scores(self, words: Words, starts: IntArray, alpha: float, logs: FloatArray) -> FloatArray:
-        """The log likelihood of each text in each class. `logs` may be empty."""
-        n_rows, n_classes = len(starts) - 1, len(self.totals)
-        numbers, out = self.lexicon.numbers(words), np.zeros((n_rows, n_classes))
+    def fill_scores(
+        self, words: Words, starts: IntArray, alpha: float, logs: FloatArray, out: FloatArray
+    ) -> None:
+        """Each text's log likelihood in each class, into rows of zeros. `logs` may be empty."""
+        numbers, n_classes = self.lexicon.numbers(words), len(self.totals)
         model = alpha, self.totals, n_classes, self.n_words, logs, len(logs)
         spare = np.empty(n_classes, np.int64)
-        ledger.fill_scores(self._ledger, self._end, numbers, starts, n_rows, *model, spare, out)
-        return out
+        ledger.fill_scores(self._ledger, self._end, numbers, starts, *out.shape, *model, spare, out)
 
     def cells(self, words: Numbers) -> Cells:
         """The counts of these words of the lexicon."""

@@ -168,6 +168,7 @@ def fill_scores(
     words: Int32s,
     starts: Int64s,
     n_rows: int,
+    stride: int,
     alpha: float,
     totals: Doubles,
     n_classes: int,
@@ -180,7 +181,7 @@ def fill_scores(
     """Add the sum of log p over each row's known words. `logs` may hold log(count + alpha)."""
     log_alpha = scalar_log(alpha)
     for row in range(n_rows):
-        scores, n_known = out + row * n_classes, 0
+        scores, n_known = out + row * stride, 0
         for c in range(n_classes):
             hits[c] = 0
         for i in range(starts[row], starts[row + 1]):

@@ -20,7 +20,9 @@ class Likelihood:
         self._n_scored += words.size
         if self._logs is NOTHING and 4 * self._n_scored > self.counts.size:
             self._logs = self.counts.logs(self.alpha)  # it would have been cheaper by now
-        return self.counts.scores(words, starts, self.alpha, self._logs)
+        scores = np.zeros((len(starts) - 1, len(self.counts.totals)))
+        self.counts.fill_scores(words, starts, self.alpha, self._logs, scores)
+        return scores
 
     def terms(self, words: Words, starts: IntArray, compared: IntArray) -> tuple[Bags, FloatArray]:
         """Each text's known words, and what each adds to the log-odds of the text's two classes."""

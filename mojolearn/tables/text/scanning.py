@@ -75,20 +75,21 @@ def in_blocks[Result](
     rows.
     """
     if (size := sum(map(len, texts))) <= BLOCK:
-        return [work(*_scan(texts), slice(0, len(texts)))]
+        return [work(*scan(texts), slice(0, len(texts)))]
     lengths = np.fromiter(map(len, texts), np.int64, len(texts))
     cuts = np.searchsorted(lengths.cumsum(), np.arange(BLOCK, size, BLOCK), "right")
     blocks = list(itertools.pairwise(sorted({0, *cuts.tolist(), len(texts)})))
     results: dict[int, Result] = {}
 
     def scan_and_work(block: tuple[int, int]) -> None:
-        results[block[0]] = work(*_scan(texts[slice(*block)]), slice(*block))
+        results[block[0]] = work(*scan(texts[slice(*block)]), slice(*block))
 
     threads.run(scan_and_work, [[block] for block in blocks], threads.num_threads())
     return [results[first] for first, _ in blocks]
 
 
-def _scan(texts: Sequence[str], is_normalised: bool = False) -> tuple[Words, IntArray]:
+def scan(texts: Sequence[str], is_normalised: bool = False) -> tuple[Words, IntArray]:
+    """One block."""
     encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
     source, sizes = np.frombuffer(b"".join(encoded), np.uint8), np.array([*map(len, encoded), 0])
     room, starts = 2 * len(source) + len(texts) + 128, np.empty(len(sizes), np.int64)
@@ -99,7 +100,7 @@ def _scan(texts: Sequence[str], is_normalised: bool = False) -> tuple[Words, Int
         if size >= 0:
             return Words(out[: size + PADDING], starts.item(-1)), starts
         if size == NOT_NORMALISED:
-            return _scan([unicodedata.normalize("NFKD", text) for text in texts], True)
+            return scan([unicodedata.normalize("NFKD", text) for text in texts], True)
         if size == NEW_CHARACTER:
             characters.enter(set("".join(texts)))
         else:
