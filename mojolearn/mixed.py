@@ -2,28 +2,31 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils.metaestimators import available_if
 
 from mojolearn.core.attributes import fitted_attribute
 from mojolearn.core.estimator import IncrementalNB
-from mojolearn.core.fitted_model import Learned
+from mojolearn.core.fitted_model import Learned, overdrawn
 from mojolearn.core.priors import Prior
-from mojolearn.core.storage import mode_of_next_fit
-from mojolearn.engine import Batch, Result, row_sums
+from mojolearn.core.storage import fitted_model, mode_of_next_fit
+from mojolearn.engine import Batch, Result, keeping_subnormals, row_sums
 from mojolearn.inputs import parameters
 from mojolearn.inputs.arrays import AnyArray, FloatArray
 from mojolearn.inputs.labels import Labels, encode_among
 from mojolearn.inputs.matrix import Data
 from mojolearn.inputs.parameters import Parameters, Priors
+from mojolearn.statistics.forgetting import OverdrawnError
 from mojolearn.tables.choices import by_position, require_clear_positions
 from mojolearn.tables.estimator import TableNB
 from mojolearn.tables.family import Categories
 from mojolearn.tables.mixed import live
 from mojolearn.tables.mixed.curves import BellCurves
 from mojolearn.tables.mixed.families import NAMES, families_of
+from mojolearn.tables.mixed.forgetting import without
 from mojolearn.tables.mixed.numeric import NumericFamily
 from mojolearn.tables.mixed.rates import Rates
 from mojolearn.tables.mixed.summaries import Summaries
@@ -103,11 +106,14 @@ class MixedNB(TableNB[Summaries], IncrementalNB[Model]):
         )
 
     def _next_model(self, earlier: Model, batch: Batch) -> Model:
+        learned = earlier.learned._replace(statistics=earlier.statistics.copy())
+        return self._with(batch, learned, self._parameters_now(earlier))
+
+    def _parameters_now(self, earlier: Model) -> Parameters:
         chosen = self._checked_parameters(earlier.classes, earlier.n_features)
         if _named(chosen, earlier.learned) != _named(earlier.parameters, earlier.learned):
             raise ValueError("distributions has changed since the last batch. Call fit instead.")
-        learned = earlier.learned._replace(statistics=earlier.statistics.copy())
-        return self._with(batch, learned, chosen)
+        return chosen
 
     def _learn(self, earlier: Model, X: Data, y: ArrayLike, weights: ArrayLike | None) -> Model:
         counts = weights is None and live.counts_for_message(earlier.statistics, X)
@@ -127,6 +133,48 @@ class MixedNB(TableNB[Summaries], IncrementalNB[Model]):
         with np.errstate(over="ignore", invalid="ignore"):
             learned.statistics.add(batch, _named(chosen, learned))
         return self._checked_model(learned, chosen)
+
+    def _can_forget(self) -> bool:
+        kinds = self._fitted.statistics.kinds if self._fitted else ()
+        if any(kind and kind.is_numeric for kind in kinds):
+            raise AttributeError(
+                "A model with a numeric column cannot forget, since taking rows from a variance "
+                "may leave only rounding. Fit on the remaining rows, or merge models of them."
+            )
+        return True
+
+    @available_if(_can_forget)  # type: ignore[untyped-decorator]
+    @keeping_subnormals
+    def forget(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Take back rows that were learned. A call that raises changes nothing.
+
+        Words and categories that only these rows had become unknown again. A model with a numeric
+        column does not have this method.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As they were passed to `fit` or `partial_fit`. Taking back more than was learned raises
+            ValueError.
+
+        Returns
+        -------
+        self
+        """
+        with self._turn():
+            model = fitted_model(self)
+            batch, chosen = (
+                self._later_batch(model, X, y, sample_weight),
+                self._parameters_now(model),
+            )
+            try:
+                left = without(model.statistics, batch)
+            except OverdrawnError as error:
+                c, j = error.args
+                what = "weight" if j is None else f"column {batch.X.label(int(j))!r}"
+                raise overdrawn(model.classes[c], what) from None
+            self._fitted = self._build(model.learned._replace(statistics=left), chosen)
+        return self
 
     @fitted_attribute
     def present_count_(self, model: Model) -> FloatArray:

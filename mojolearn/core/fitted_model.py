@@ -99,3 +99,10 @@ class FittedModel(ABC):
                 return False
             self._derived.clear()
             return change(*arguments)
+
+
+def overdrawn(label: object, what: str) -> ValueError:
+    return ValueError(
+        f"Cannot forget more than was learned: these rows do not fit the counts of class "
+        f"{label} in {what}. Pass rows, labels and weights as they were learned."
+    )

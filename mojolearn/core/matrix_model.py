@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mojolearn.core.fitted_model import FittedModel, Learned
+from mojolearn.core.fitted_model import FittedModel, Learned, overdrawn
 from mojolearn.core.priors import Prior
 from mojolearn.distributions.family import CountDistribution, Distribution
 from mojolearn.distributions.gaussian import ZeroVarianceError
@@ -119,8 +119,5 @@ def take_back(model: MatrixModel[CountDistribution], batch: Batch) -> bool:
     except OverdrawnError as error:
         c, j = error.args
         what = "weight" if j is None else f"feature {model.name_of(j)}"
-        raise ValueError(
-            f"Cannot forget more than was learned: these rows do not fit the counts of class "
-            f"{model.classes[c]} in {what}. Pass rows, labels and weights as they were learned."
-        ) from None
+        raise overdrawn(model.classes[c], what) from None
     return True

@@ -35,4 +35,5 @@ def with_message(statistics: Summaries, counts: WordCounts, X: list[str], label:
     grown = statistics.copy()
     grown.texts[0] = counts.added_block(*scan(X), np.array([label]), ONE)
     grown.class_count[label] += 1
+    grown.history.n_rows += 1
     return grown

@@ -18,6 +18,7 @@ from mojolearn.statistics.additive import (
     have_finite_sums,
     zero_table,
 )
+from mojolearn.statistics.forgetting import History
 from mojolearn.statistics.moments import Moments
 from mojolearn.tables.by_column import count_codes, moments_of_column, shared_out
 from mojolearn.tables.choices import kind_for
@@ -38,6 +39,7 @@ class Summaries(Columns, Additive):
     # class is one "class" of these moments, and they have a single feature.
     moments: Moments
     texts: list[WordCounts | None]
+    history: History
 
     @classmethod
     def empty(cls, n_classes: int, n_features: int) -> Self:
@@ -49,13 +51,15 @@ class Summaries(Columns, Additive):
             tallies=[_no_tally(n_classes)] * n_features,
             moments=Moments.empty(n_features * n_classes, 1),
             texts=[None] * n_features,
+            history=History(),
         )
 
     def copy(self) -> Self:
         """Tallies and counts of words never change, and `add` replaces the moments."""
         kinds, tallies, texts = list(self.kinds), list(self.tallies), list(self.texts)
         class_count = self.class_count.copy()
-        return type(self)(class_count, self.headers, kinds, tallies, self.moments, texts)
+        history = History(self.history.n_rows, self.history.forgotten)
+        return type(self)(class_count, self.headers, kinds, tallies, self.moments, texts, history)
 
     def vocabulary(self, j: int) -> Vocabulary:
         return self.tallies[j].whole.vocabulary
@@ -105,10 +109,11 @@ class Summaries(Columns, Additive):
             self.moments = copy.deepcopy(self.moments)
             self.moments.absorb(added, np.arange(weight.size))
         self.class_count += np.bincount(batch.labels, batch.weights, n_classes)
+        self.history.n_rows += len(batch.labels)
 
     def _add_categories(self, j: int, batch: Batch, kind: Kind | None, may_be_text: bool) -> None:
         table, earlier = batch.X, self.tallies[j]
-        categories, counts = self._counted(j, batch)
+        categories, counts = counted_categories(batch, j, len(self.class_count))
         tally = self.tallies[j] = earlier.plus(categories, counts)
         if any(category is not None for category in categories):
             self._settle(j, kind)
@@ -120,11 +125,6 @@ class Summaries(Columns, Additive):
             self._as_text(j)
         else:
             tally.vocabulary.warn_of_cases(table.label(j), earlier.vocabulary)
-
-    def _counted(self, j: int, batch: Batch) -> tuple[list[Category | None], FloatArray]:
-        codes, categories = batch.X.categories(j, EVERY_ROW)
-        zero_table(*(shape := (len(self.class_count), len(categories))))  # to refuse a large one
-        return categories, count_codes(codes, batch, shape)
 
     def _as_text(self, j: int) -> WordCounts:
         """Make it a text column, if it is not. What it has tallied so far were texts."""
@@ -164,6 +164,7 @@ class Summaries(Columns, Additive):
         pairs = np.add.outer(np.arange(self.n_features) * n_classes, labels)
         self.moments.absorb(other.moments, pairs.ravel())
         self.class_count[labels] += other.class_count
+        self.history.absorb(other.history, labels, n_classes)
 
     def _can_be_text(self, j: int, other: Self) -> bool:
         """A small shard of short texts looks like categories, but a large one is no mistake."""
@@ -189,7 +190,8 @@ class Summaries(Columns, Additive):
         moments["number_count"] = moments.pop("class_count")
         counts = np.hstack([tally.whole.counts for tally in self.tallies])
         texts = tuple(text and text.stored() for text in self.texts)
-        return super().to_plain() | moments | {"category_count": counts, "texts": texts}
+        own = {"category_count": counts, "texts": texts, "history": self.history.to_plain()}
+        return super().to_plain() | moments | own
 
     @classmethod
     def from_plain(cls, plain: Plain, n_classes: int, n_features: int) -> Self:
@@ -199,7 +201,16 @@ class Summaries(Columns, Additive):
         moments = Moments.from_plain(numbers, n_features * n_classes, 1)
         tallies = list(map(Tally, vocabularies, counts, strict=True))
         texts = stored_texts(plain, kinds, partial(WordCounts.from_stored, n_classes=n_classes))
-        return cls(class_count, headers, kinds, tallies, moments, texts)
+        history = History.from_plain(plain.get("history"), n_classes)
+        return cls(class_count, headers, kinds, tallies, moments, texts, history)
+
+
+def counted_categories(
+    batch: Batch, j: int, n_classes: int
+) -> tuple[list[Category | None], FloatArray]:
+    codes, categories = batch.X.categories(j, EVERY_ROW)
+    zero_table(n_classes, len(categories))  # to refuse one that is too large
+    return categories, count_codes(codes, batch, (n_classes, len(categories)))
 
 
 def _is_text(tally: Tally) -> bool:

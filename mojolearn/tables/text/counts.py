@@ -8,6 +8,7 @@ import numpy as np
 from mojolearn.engine import log
 from mojolearn.inputs.arrays import AnyArray, BoolArray, FloatArray, IntArray
 from mojolearn.kernels.simd.pointers import NOTHING
+from mojolearn.statistics.forgetting import OverdrawnError
 from mojolearn.tables.text import ledger
 from mojolearn.tables.text.cells import Cells
 from mojolearn.tables.text.ledger import CLASS, COUNT, DONE, END, N_WORDS, ROUNDING, WIDTH, Ledger
@@ -31,18 +32,19 @@ class WordCounts:
     As with a `Lexicon`, only the first to extend them may write in their ledger.
     """
 
-    __slots__ = "_end", "_free_ledger", "_ledger", "lexicon", "n_words", "totals"
+    __slots__ = "_end", "_free_ledger", "_ledger", "_sums", "lexicon", "n_words", "totals"
 
     def __init__(
-        self, lexicon: Lexicon, book: Ledger, end: int, n_words: int, totals: FloatArray
+        self, lexicon: Lexicon, book: Ledger, end: int, n_words: int, sums: FloatArray
     ) -> None:
         self.lexicon = lexicon  # it may also have words that were forgotten
-        self.n_words, self.totals = n_words, totals  # words with counts; each class's sum of counts
+        self.n_words = n_words  # with counts
+        self._sums, self.totals = sums, sums[0]  # each class's counts, and its number of cells
         self._ledger, self._end, self._free_ledger = book, end, [book]
 
     @classmethod
     def empty(cls, n_classes: int) -> Self:
-        return cls(Lexicon(), ledger.empty(0, 0), WIDTH, 0, np.zeros(n_classes))
+        return cls(Lexicon(), ledger.empty(0, 0), WIDTH, 0, np.zeros((2, n_classes)))
 
     def added(self, texts: Sequence[str], labels: AnyArray, weights: FloatArray | None) -> Self:
         """With these rows too. A row of negative weight is taken back, or else refused."""
@@ -71,7 +73,7 @@ class WordCounts:
         )
 
     def _with(self, lexicon: Lexicon, batch: Iterable[Entries]) -> Self:
-        shared_end, totals = self._end, self.totals.copy()
+        shared_end, sums, n_classes = self._end, self._sums.copy(), len(self.totals)
         progress = np.array([0, self._end, self.n_words])
         try:
             book = self._free_ledger.pop()
@@ -83,14 +85,14 @@ class WordCounts:
         for words, starts, labels, weights, roundings in batch:
             rows = words, starts, len(labels), labels, weights, roundings, len(roundings)
             progress[DONE] = 0
-            while outcome := ledger.add(book, shared_end, *rows, totals, progress):
-                if outcome == ledger.NOT_LEARNED:
-                    raise ValueError("Cannot forget more of a word than its class has learned.")
+            while outcome := ledger.add(book, shared_end, *rows, sums, n_classes, progress):
+                if outcome >= ledger.NOT_LEARNED:
+                    raise OverdrawnError(outcome - ledger.NOT_LEARNED, None)
                 book, progress[END] = self._rewritten(book, progress.item(END), lexicon.size)
                 shared_end = WIDTH
-        counts = type(self)(lexicon, book, progress.item(END), progress.item(N_WORDS), totals)
+        counts = type(self)(lexicon, book, progress.item(END), progress.item(N_WORDS), sums)
         if lexicon.size > 2 * counts.n_words + 1024:  # a sliding window must not grow for ever
-            return self.from_stored(counts.stored(), len(totals))
+            return self.from_stored(counts.stored(), n_classes)
         return counts
 
     def _rewritten(self, book: Ledger, end: int, n_words: int) -> tuple[Ledger, int]:
@@ -109,9 +111,10 @@ class WordCounts:
     ) -> None:
         """Each text's log likelihood in each class, into rows of zeros. `logs` may be empty."""
         numbers, n_classes = self.lexicon.numbers(words), len(self.totals)
+        rows = numbers, starts, len(out), out.shape[1]
         model = alpha, self.totals, n_classes, self.n_words, logs, len(logs)
         spare = np.empty(n_classes, np.int64)
-        ledger.fill_scores(self._ledger, self._end, numbers, starts, *out.shape, *model, spare, out)
+        ledger.fill_scores(self._ledger, self._end, *rows, *model, spare, out)
 
     def cells(self, words: Numbers) -> Cells:
         """The counts of these words of the lexicon."""
@@ -150,10 +153,15 @@ class WordCounts:
         counts = Cells.from_stored(state["counts"], lexicon.size, n_classes)
         totals, sizes = np.array(state["totals"], np.float64), np.diff(counts.starts)
         cells = np.column_stack([counts.classes, counts.values, state["roundings"]]).astype(float)
-        if totals.shape != (n_classes,) or cells.shape[1] != WIDTH or not (cells >= 0).all():
+        if (
+            totals.shape != (n_classes,)
+            or cells.shape[1] != WIDTH
+            or not (np.append(cells, totals) >= 0).all()
+        ):
             raise ValueError("The stored counts of words are damaged.")
         book, end = _ledger_of(sizes, cells, lexicon.size, n_classes)
-        return cls(lexicon, book, end, int(np.count_nonzero(sizes)), totals)
+        sums = np.array([totals, np.bincount(counts.classes, minlength=n_classes)])
+        return cls(lexicon, book, end, int(np.count_nonzero(sizes)), sums)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.from_stored, (self.stored(), len(self.totals))

@@ -84,11 +84,13 @@ def add(
     roundings: Doubles,
     has_roundings: int,
     totals: Doubles,
+    n_classes: int,
     progress: Int64s,
 ) -> int:
     """Add each row's weight, of either sign, to each of its words.
 
-    Others may be reading the records before `shared_end`.
+    Others may be reading the records before `shared_end`. `totals` holds each class's sum of
+    counts, and then its number of cells. NOT_LEARNED is returned with the class added to it.
     """
     for row in range(n_rows):
         label, weight = labels[row], weights[row]
@@ -113,6 +115,7 @@ def add(
                     cell[j + WIDTH] = cell[j]
                 cell[CLASS], cell[COUNT], cell[ROUNDING] = label, 0.0, 0.0
                 record[N_CELLS] += 1
+                totals[n_classes + label] += 1
                 progress[N_WORDS] += n == 0
             cell[ROUNDING] += 2.0**-52 * (cell[COUNT] + abs(weight))
             cell[ROUNDING] += roundings[row] if has_roundings else 0.0
@@ -122,10 +125,12 @@ def add(
             trace = min(cell[ROUNDING], 0.5)
             if weight < 0 and cell[COUNT] <= trace:
                 if is_new or cell[COUNT] < -trace:
-                    return NOT_LEARNED
+                    return NOT_LEARNED + int(label)
                 for j in range(n_later - WIDTH):
                     cell[j] = cell[j + WIDTH]
                 record[N_CELLS] -= 1
+                totals[n_classes + label] -= 1
+                totals[label] *= totals[n_classes + label] > 0  # so that it keeps no trace either
                 progress[N_WORDS] -= n == 1
     return FINISHED
 

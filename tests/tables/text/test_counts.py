@@ -7,6 +7,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from mojolearn.statistics.forgetting import OverdrawnError
 from mojolearn.tables.text.counts import WordCounts
 from mojolearn.tables.text.likelihood import Likelihood
 from mojolearn.tables.text.scanning import in_blocks
@@ -70,7 +71,7 @@ def test_rows_taken_back_leave_no_word_and_no_trace_even_after_storage():
 def test_more_than_was_learned_cannot_be_taken_back(text):
     counts = WordCounts.empty(2).added(["a a", "b"], np.arange(2), np.ones(2))
     before = scores(counts, ["a b"])
-    with pytest.raises(ValueError, match="Cannot forget"):
+    with pytest.raises(OverdrawnError):
         counts.added([text], np.array([0]), -np.ones(1))
     np.testing.assert_array_equal(scores(counts, ["a b"]), before)
 
