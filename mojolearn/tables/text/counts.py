@@ -110,11 +110,23 @@ class WordCounts:
         self, words: Words, starts: IntArray, alpha: float, logs: FloatArray, out: FloatArray
     ) -> None:
         """Each text's log likelihood in each class, into rows of zeros. `logs` may be empty."""
-        numbers, n_classes = self.lexicon.numbers(words), len(self.totals)
-        rows = numbers, starts, len(out), out.shape[1]
-        model = alpha, self.totals, n_classes, self.n_words, logs, len(logs)
-        spare = np.empty(n_classes, np.int64)
-        ledger.fill_scores(self._ledger, self._end, *rows, *model, spare, out)
+        n_classes = len(self.totals)
+        ledger.fill_scores(
+            self._ledger,
+            self._end,
+            self.lexicon.numbers(words),
+            starts,
+            len(out),
+            out.shape[1],
+            alpha,
+            self.totals,
+            n_classes,
+            self.n_words,
+            logs,
+            len(logs),
+            np.empty(n_classes, np.int64),
+            out,
+        )
 
     def cells(self, words: Numbers) -> Cells:
         """The counts of these words of the lexicon."""
