@@ -75,7 +75,10 @@ def notes(result: Result) -> list[str]:
     stale = [entry["id"] for entry in result["deviations"] if entry["stale"]]
     return [
         *result["notes"],
-        *(f"Stale deviation {i}: it matches no test that fails." for i in stale),
+        *(
+            f"Stale deviation {i}: it matches no test that fails. Delete stale entries."
+            for i in stale
+        ),
     ]
 
 
