@@ -96,7 +96,10 @@ def roster(home: Path) -> dict[str, Peer]:
             [*_module("sklearn.naive_bayes", "scikit-learn", "float64"), "--quick"]
         ),
         "onnx": Peer(
-            [*_module("conformance.peers.onnx", "skl2onnx", "float32"), *_quickly_in(exporting)],
+            [
+                *_module("conformance.peers.onnx", "ONNX Runtime", "float32"),
+                *_quickly_in(exporting),
+            ],
             [skl2onnx],
         ),
         "mojolearn-core": Peer(
