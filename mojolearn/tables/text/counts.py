@@ -1,6 +1,6 @@
 """How often each class has used each word. Memory goes by the counts that are not zero."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -49,11 +49,14 @@ class WordCounts:
     def added(self, texts: Sequence[str], labels: AnyArray, weights: FloatArray | None) -> Self:
         """With these rows too. A row of negative weight is taken back, or else refused."""
         labels = labels.astype(np.int64)
-        weights = np.ones(len(labels)) if weights is None else weights
+        amounts = np.ones(len(labels)) if weights is None else weights
         lexicon, batch = self.lexicon, []
         for words, starts, rows in in_blocks(texts, lambda *block: block):
             lexicon, numbers = lexicon.extended(words)
-            batch.append(Entries(numbers, starts, labels[rows], weights[rows]))
+            batch.append(Entries(numbers, starts, labels[rows], amounts[rows]))
+        is_large = len(batch) > 1 and sum(len(block.words) for block in batch) > lexicon.size
+        if is_large and weights is None:  # whole counts have the same sum in any order
+            return self._with(lexicon, _by_class(batch, labels, lexicon.size))
         return self._with(lexicon, batch)
 
     def added_block(
@@ -124,7 +127,6 @@ class WordCounts:
             self.n_words,
             logs,
             len(logs),
-            np.empty(n_classes, np.int64),
             out,
         )
 
@@ -177,6 +179,18 @@ class WordCounts:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.from_stored, (self.stored(), len(self.totals))
+
+
+def _by_class(batch: list[Entries], labels: IntArray, n_words: int) -> Iterator[Entries]:
+    """Each class's distinct words once, since finding a word's cell costs more than counting it."""
+    words = np.concatenate([block.words for block in batch])
+    starts = np.concatenate([[0], *(np.diff(block.starts) for block in batch)]).cumsum()
+    zeros, repeats = np.zeros(n_words, np.int64), np.empty(n_words)
+    distinct = np.empty(n_words + 1, np.int32)
+    by_class = np.split(labels.argsort(kind="stable"), np.bincount(labels).cumsum()[:-1])
+    for label, rows in enumerate(by_class):
+        n = ledger.fill_repeats(words, starts, rows, len(rows), zeros, distinct, repeats)
+        yield Entries(distinct[:n], np.arange(n + 1), np.full(n, label), repeats[:n])
 
 
 def _sizes_of(book: Ledger, end: int, words: Numbers) -> IntArray:

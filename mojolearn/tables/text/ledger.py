@@ -136,6 +136,28 @@ def add(
 
 
 @entry
+def fill_repeats(
+    words: Int32s,
+    starts: Int64s,
+    rows: Int64s,
+    n_rows: int,
+    zeros: Int64s,
+    distinct: Int32s,
+    repeats: Doubles,
+) -> int:
+    """List the distinct words of these rows, with how often each occurs. Return how many."""
+    size = 0
+    for r in range(n_rows):
+        for i in range(starts[rows[r]], starts[rows[r] + 1]):
+            distinct[size] = words[i]
+            size += zeros[words[i]] == 0
+            zeros[words[i]] += 1
+    for k in range(size):
+        repeats[k], zeros[distinct[k]] = zeros[distinct[k]], 0
+    return size
+
+
+@entry
 def fill_sizes(ledger: Ledger, end: int, words: Int32s, n_words: int, out: Int64s) -> None:
     for i in range(n_words):
         out[i] = int(ledger.records[_record(ledger, end, words[i]) + N_CELLS])
@@ -180,15 +202,15 @@ def fill_scores(
     n_words: int,
     logs: Doubles,
     has_logs: int,
-    hits: Int64s,
     out: Doubles,
 ) -> None:
-    """Add the sum of log p over each row's known words. `logs` may hold log(count + alpha)."""
+    """Add the sum of log p over each row's known words. `logs` may hold log(count + alpha).
+
+    Each word is charged as if its count were 0, so only the other counts need a visit.
+    """
     log_alpha = scalar_log(alpha)
     for row in range(n_rows):
         scores, n_known = out + row * stride, 0
-        for c in range(n_classes):
-            hits[c] = 0
         for i in range(starts[row], starts[row + 1]):
             place = _record(ledger, end, words[i])
             n_cells = int(ledger.records[place + N_CELLS])
@@ -196,8 +218,6 @@ def fill_scores(
             for k in range(1, n_cells + 1):
                 cell = ledger.records + (place + WIDTH * k)
                 smoothed = logs[place // WIDTH + k] if has_logs else scalar_log(cell[COUNT] + alpha)
-                scores[int(cell[CLASS])] += smoothed
-                hits[int(cell[CLASS])] += 1
+                scores[int(cell[CLASS])] += smoothed - log_alpha
         for c in range(n_classes if n_known else 0):
-            scores[c] += (n_known - hits[c]) * log_alpha  # the words whose count is 0
-            scores[c] -= n_known * scalar_log(totals[c] + alpha * n_words)
+            scores[c] += n_known * (log_alpha - scalar_log(totals[c] + alpha * n_words))

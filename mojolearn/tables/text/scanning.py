@@ -90,7 +90,10 @@ def in_blocks[Result](
 
 def scan(texts: Sequence[str], is_normalised: bool = False) -> tuple[Words, IntArray]:
     """One block."""
-    encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
+    try:
+        encoded = [*map(str.encode, texts)]
+    except UnicodeEncodeError:  # half of a character, as broken JSON leaves
+        encoded = [text.encode(errors="surrogatepass") for text in texts]
     source, sizes = np.frombuffer(b"".join(encoded), np.uint8), np.array([*map(len, encoded), 0])
     room, starts = 2 * len(source) + len(texts) + 128, np.empty(len(sizes), np.int64)
     tables = characters.PLAIN, characters.FIRST_PART, characters.PARTS

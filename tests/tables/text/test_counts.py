@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from mojolearn.statistics.forgetting import OverdrawnError
+from mojolearn.tables.text import scanning
 from mojolearn.tables.text.counts import WordCounts
 from mojolearn.tables.text.likelihood import Likelihood
 from mojolearn.tables.text.scanning import in_blocks
@@ -51,6 +52,13 @@ def test_one_message_at_a_time_gives_the_bits_of_one_batch_and_changes_no_earlie
         stages.append(added(stages[-1], slice(i, i + 1)))
     for n in range(0, len(stages), 40):
         np.testing.assert_array_equal(scores(stages[n]), scores(learned(slice(n))))
+
+
+def test_a_large_batch_counted_class_by_class_gives_the_same_bits(monkeypatch):
+    monkeypatch.setattr(scanning, "BLOCK", 500)
+    whole = WordCounts.empty(3).added(TEXTS, LABELS & 2, None)
+    by_row = WordCounts.empty(3).added(TEXTS, LABELS & 2, np.ones(len(TEXTS)))
+    np.testing.assert_array_equal(scores(whole), scores(by_row))
 
 
 def test_shards_with_classes_of_their_own_add_up():
