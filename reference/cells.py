@@ -90,7 +90,11 @@ def is_text(column: Cells, distribution: str | None) -> bool:
 
 
 def texts(column: Cells) -> list[str]:
-    return [str(cell) for cell in np.where(is_present(column), column, "").tolist()]
+    """A missing cell is empty. A reader may have made the number 42.0 of the message "42"."""
+    present = np.where(is_present(column), column.astype(object), "").tolist()
+    return [
+        str(int(cell) if isinstance(cell, float) and cell % 1 == 0 else cell) for cell in present
+    ]
 
 
 def read(column: Cells, as_numbers: bool) -> Cells:

@@ -9,7 +9,7 @@ categories (``nominal.py``) in which one cell holds many values.
 import numpy as np
 
 from reference.bayes import Array
-from reference.cells import Cells
+from reference.cells import Cells, texts
 from reference.nominal import Nominal
 from reference.words import words
 
@@ -27,8 +27,8 @@ class Text:
         self.weight = self.die.weight  # N_c
 
     def add(self, cells: Cells, W: Array) -> None:
-        for text, weights in zip(cells.tolist(), W, strict=True):
-            found = np.array(words(str(text)), object)
+        for text, weights in zip(texts(cells), W, strict=True):
+            found = np.array(words(text), object)
             self.die.add(found, np.tile(weights, (len(found), 1)))
 
     def log_likelihood(self, cells: Cells, alpha: float) -> Array:
@@ -36,6 +36,6 @@ class Text:
         total = np.zeros((len(cells), len(self.weight)))
         if self.die.counts:
             log_p = dict(zip(self.die.categories(), self.die.log_p(alpha).T, strict=True))
-            for i, text in enumerate(cells.tolist()):
-                total[i] = sum(log_p[word] for word in words(str(text)) if word in log_p)
+            for i, text in enumerate(texts(cells)):
+                total[i] = sum(log_p[word] for word in words(text) if word in log_p)
         return total

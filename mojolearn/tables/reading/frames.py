@@ -3,7 +3,7 @@
 import re
 import sys
 from abc import abstractmethod
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 
 import narwhals as nw
@@ -50,7 +50,7 @@ def as_table(X: Data) -> Table:
 
 
 def _texts(X: Data) -> list[Cell] | None:
-    """A list, Series or 1-D array whose first value is a string, or that has no value."""
+    """A list, Series or 1-D array that holds a string, or no value at all."""
     if isinstance(X, str):
         raise ValueError(f"X must hold a text for each row, so put {X[:40]!r} in a list.")
     if not isinstance(X, list | tuple):
@@ -59,11 +59,11 @@ def _texts(X: Data) -> list[Cell] | None:
             return None
         X = next(getattr(X, name)() for name in LIST_MAKERS if hasattr(X, name))
     for cell in X:
-        if isinstance(cell, str):
-            break
-        if not isinstance(cell, Hashable) or kind_of(cell):
+        if isinstance(cell, str | bytes):
+            return list(X)
+        if isinstance(cell, Iterable):  # a row
             return None
-    return list(X) or None
+    return list(X) if X and not any(map(kind_of, X)) else None
 
 
 def _frame(X: Data) -> Frame | None:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 
+from mojolearn.tables.reading.cells import LONGEST_TEXT
+
 FEW_WORDS, MANY_WORDS = 3, 7  # in the average value
 MANY_TEXTS, TOO_MANY_CATEGORIES = 20, 1000  # distinct values
 SAMPLE, MOST_READ = 64, 200  # values; characters of each
@@ -15,6 +17,8 @@ WORD = re.compile(r"(?<!\S)[^\s\w]*+_*+[^\W\d_][^\s\d]*+(?!\S)")
 
 def are_sentences(values: Sequence[str]) -> bool:
     """Whether these distinct values are text, however often each is repeated."""
+    if max(map(len, values), default=0) > LONGEST_TEXT:  # it is refused, and need not be parsed
+        return True
     return len(values) >= MANY_TEXTS and _words_in_average(values) >= MANY_WORDS
 
 

@@ -176,7 +176,7 @@ class Table(ABC):
         self.refuse(j, row, cell, ValueError(reason))
 
     def refuse(self, j: int, row: int, cell: Cell, reason: Exception) -> NoReturn:
-        cell = cell[:80] if isinstance(cell, str | bytes) else cell
+        cell = cell[:70] if isinstance(cell, str | bytes) else cell
         shown = cell.item() if isinstance(cell, np.floating | np.str_) else cell
         raise (TypeError if isinstance(reason, TypeError) else ValueError)(
             f"X has {shown!r:.80} at row {row}, column {self.label(j)!r}, but {reason}."

@@ -53,16 +53,17 @@ class Text:
         blocks = in_blocks(table.texts(self.j, EVERY_ROW), of_block)
         rows, numbers, terms = map(np.concatenate, zip(*blocks, strict=True))
         distinct, places = np.unique(numbers, return_inverse=True)
-        return WordTerms(rows, places, terms, self._names(distinct))
+        names, in_order = self._sorted(distinct)
+        return WordTerms(rows, in_order.argsort()[places], terms, names)
 
-    def _names(self, numbers: Numbers) -> list[str]:
-        return composed(self.model.lexicon.spelling_of(numbers.tolist()))
+    def _sorted(self, numbers: Numbers) -> tuple[list[str], Numbers]:
+        names = composed(self.model.lexicon.spelling_of(numbers.tolist()))
+        order = sorted(range(len(names)), key=names.__getitem__)
+        return [names[k] for k in order], numbers[order]
 
     def vocabulary(self) -> tuple[list[str], Numbers]:
         """The known words in sorted order, and their numbers."""
-        names = self._names(numbers := self.model.known_words())
-        order = sorted(range(len(names)), key=names.__getitem__)
-        return [names[k] for k in order], numbers[order]
+        return self._sorted(self.model.known_words())
 
     def _best(
         self, n: int, value_of: Callable[[FloatArray], FloatArray]
