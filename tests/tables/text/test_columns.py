@@ -1,6 +1,7 @@
 """Text as a kind of column, through both estimators."""
 
 import copy
+import hashlib
 import pickle
 import uuid
 
@@ -15,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 
 import mojolearn
 import reference
+from conformance.hashes import scrambled
 from mojolearn import MixedNB, words_of
 from tests.tables.text.corpus import corpus
 
@@ -86,6 +88,12 @@ def test_every_container_gives_the_same_model(kind, form):
             )
 
 
+def test_a_message_that_was_read_as_a_number_is_its_digits(kind):
+    model = kind().fit(["42 a", "7 b"], [0, 1])
+    expected = model.predict_proba(["42", "7", "a"])
+    np.testing.assert_array_equal(model.predict_proba([42, 7.0, "a"]), expected)
+
+
 def test_unknown_words_change_nothing(kind):
     model = kind().fit(TEXTS, LABELS)
     priors = np.tile(np.bincount(LABELS) / len(LABELS), (4, 1))
@@ -123,10 +131,11 @@ def test_text_is_told_from_categories_and_identifiers(kind, values, expected):
     [
         ("one text", "in a list"),
         (["a", b"b"], "row 1.*Decode"),
+        ([b"a", b"b"], "row 0.*Decode"),
         (["a", ["b"]], "row 1"),
         (["a", "b" * 50_000_001], "row 1.*50,000,001 characters"),
     ],
-    ids=["bare", "bytes", "list", "long"],
+    ids=["bare", "bytes", "all bytes", "list", "long"],
 )
 def test_bad_text_is_refused_with_its_cause(kind, X, message):
     for call in (lambda X: kind().fit(X, [0, 1]), kind().fit(["a", "b"], [0, 1]).predict):
@@ -181,3 +190,17 @@ def test_a_stored_model_answers_alike_in_a_new_process(kind, python, tmp_path):
     print(model.predict_proba(X).tobytes().hex())
     """
     assert python(script).strip() == model.predict_proba(X).tobytes().hex()
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("MixedNB", "9fc2d68d1bba5079"), ("WeightedNB", "bc10cd04312ba189")]
+)
+def test_identical_mode_has_the_same_bits_on_every_cpu(name, expected):
+    """The texts come from integer arithmetic, which no library's version can change."""
+    y, draws = scrambled(900, 1) % 5, scrambled(900 * 12, 2).reshape(900, 12)
+    numbers = draws % (20 + draws // 1000 % 300) + 9 * y[:, None] * (draws % 3 == 0)
+    X = [" ".join(f"é{k}x" for k in row) for row in numbers.tolist()]
+    with mojolearn.using_numeric_mode("identical"):
+        model = getattr(mojolearn, name)().fit(X, y, scrambled(900, 3) / 777_777)
+    outputs = model.predict_proba(X).tobytes() + model.contributions(X).words.data.tobytes()
+    assert hashlib.sha256(outputs).hexdigest()[:16] == expected
