@@ -175,6 +175,10 @@ def source_for(reader: Reader, X: Matrix) -> Source:
     """Only a reader's stages know what X's bytes hold, so that is checked here."""
     if (form := _form(X)) != reader.form:
         raise TypeError(f"A kernel for {reader.form} was handed {form}.")
+    return unchecked_source(reader, X)
+
+
+def unchecked_source(reader: Reader, X: Matrix) -> Source:
     if type(X) is np.ndarray:
         return Source(reader, X)
     return Source(reader, NOTHING, X.data, X.indices, X.indptr, len(X.data))

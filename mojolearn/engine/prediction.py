@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mojolearn.engine.csc import partial_sums, without_entries
-from mojolearn.engine.encoding import STRIDED_TILE, Encoding, Order, source_for
+from mojolearn.engine.encoding import STRIDED_TILE, Encoding, Order, unchecked_source
 from mojolearn.engine.formulas import Formula
 from mojolearn.engine.packing import scorer_for
 from mojolearn.engine.routes import SAMPLED_FROM, Kernel, Way, layout_of, way_to_score
@@ -75,9 +75,9 @@ class Predictor:
             sums = partial_sums(X, self.encoding, self.scorer.exact)
             return self.run(without_entries(X), result, sums + carried if carries else sums)
         elif n_rows == 1 and len(X.data) <= TILE_TERMS:
-            key = result, carries, X.data.dtype, X.indices.dtype
+            key = result, carries, X.data.dtype, X.indices.dtype, X.indptr.dtype
         if route := self._routes.get(key):
-            source = source_for(route.reader, X)
+            source = unchecked_source(route.reader, X)  # the key holds X's whole form
         else:
             route, source = self._route(X, result, carries, way or self._way(X, result, carries))
             if key and is_readable_type(X.dtype):
