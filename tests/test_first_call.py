@@ -110,10 +110,11 @@ def test_warm_table_model_needs_no_other_kernel(python, tmp_path, name):
             "colour": rng.choice(["red", "blue"], 3000),
             "day": pd.Timestamp("2020") + pd.to_timedelta(rng.integers(99, size=3000), "D"),
             "visits": rng.poisson(20, 3000),
+            "note": [" ".join(rng.choice(["café", "late", "paid", "no"], 5 + c)) for c in y],
         }
     )
-    options = {"distributions": {"visits": "poisson"}} if name == "MixedNB" else {}
-    model = getattr(mojolearn, name)(**options).fit(frame, y)
+    chosen = {"note": "text"} | ({"visits": "poisson"} if name == "MixedNB" else {})
+    model = getattr(mojolearn, name)(distributions=chosen).fit(frame, y)
     assert kernels_missed(python, tmp_path, model, [frame]) == "[]"
 
 

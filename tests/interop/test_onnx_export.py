@@ -46,7 +46,8 @@ def test_graph_keeps_the_suites_bounds(run, case):
     model = case.train(getattr(mojolearn, case.model)(**case.parameters))
     X, y, queries, _ = case.data
     bounds = tolerances_for(JUDGED_AS, case.model, X, y, case.weights, **case.parameters)
-    labels, probabilities = run(model, queries, case.dtype("float32"))
+    dtype = np.float32 if case.dtype("float32") == "float32" else np.float64
+    labels, probabilities = run(model, queries, dtype)
     expected, found = expect(bounds, queries), {"predict": labels, "predict_proba": probabilities}
     require(compare(aligned(found, expected), expected))
 
