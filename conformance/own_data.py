@@ -29,7 +29,7 @@ from conformance.models import MODELS, having
 from conformance.oracle import reference
 from conformance.report import Report
 from conformance.results.failures import failures_of
-from conformance.results.formats import Row
+from conformance.results.records import Described
 from conformance.results.tally import Tally
 from conformance.results.verdicts import Run, to_result
 from conformance.specification import FULL
@@ -187,15 +187,18 @@ def _report(model: str, subjects: dict[str, tuple[str, Measured]]) -> Report:
     """Each subject is one test, of the suite's usual checks."""
     clauses = {name: each.clause for name, each in MODELS[model].quantities.items()}
     clauses |= {"training": TRAINING, "ranking": RANKING}
-    tally, rows = Tally(), list[Row]()
+    tally, rows = Tally(), list[Described]()
     for name, (precision, measured) in subjects.items():
         worst_first = sorted(measured["reference"], key=lambda each: -each.ratio)
         checks = [Check((clauses[each.quantity],), each, (FULL,)) for each in worst_first]
         tally.add(name, "your data", model, Judgement(checks, _whole(measured)), None)
         tally.failures += failures_of(name, "your data", model, checks)
-        unknown = dict.fromkeys(["mode", "version", "path"])
-        row = {"name": name, "implementation": name, "precision": precision, "conventions": {}}
-        rows.append(row | unknown | {"models": [], "lacks": []})
+        rows.append(
+            Described(
+                name=name, implementation=name, precision=precision,
+                mode=None, version=None, path=None, conventions={}, models=[], lacks=[],
+            )
+        )  # fmt: skip
 
     result = to_result(tally, Run(f"{model} on your data"), rows, [])
     for row in result["subjects"]:

@@ -139,8 +139,9 @@ class Runner:
         candidate = next((each for each in self.known if each.left_out_of(test) != test), None)
         name, own = (candidate.name, candidate.left_out_of(test)) if candidate else ("", test)
         command = reproduction.command(candidate, test, self.config.option.profile)
-        crash = {"kind": "crash", "kinds": ["crash"], "message": str(report.longrepr)}
-        self.tally.failures.append(new_failure(name, own, reproduction=command, **crash))
+        crash = new_failure(name, own) | {"kind": "crash", "kinds": ["crash"]}
+        crash["message"], crash["reproduction"] = str(report.longrepr), command
+        self.tally.failures.append(crash)
         self.tally.endings[
             name, "", frozenset({((), (self.config.option.profile,), "failed")})
         ] += 1

@@ -3,7 +3,7 @@
 import json
 import pickle
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import pytest
 
@@ -15,9 +15,11 @@ from conformance.plugin import options
 from conformance.plugin.running import Runner
 from conformance.plugin.selection import Selection
 from conformance.report import Report
+from conformance.report.formatting import write
 from conformance.results import baseline, reproduction
 from conformance.results.drafting import draft
-from conformance.results.formats import Result, Row, read_result
+from conformance.results.formats import read_result
+from conformance.results.records import Described, Listed, Result, WorstCase
 from conformance.results.verdicts import Run, to_result
 from conformance.specification import FULL
 
@@ -30,11 +32,10 @@ class Session:
         self.summary: list[str] = []
         try:
             self.earlier = chosen.baseline and read_result(self.here / chosen.baseline)
-            self.scores = {
-                name: json.loads((self.here / path).read_bytes())
-                for name in ("faults", "mutants")
-                if (path := getattr(chosen, name))
-            }
+            self.faults, self.mutants = (
+                json.loads((self.here / path).read_bytes()) if path else None
+                for path in (chosen.faults, chosen.mutants)
+            )
             if not (chosen.no_report or chosen.collectonly):  # fail now, and not at the end
                 (self.here / chosen.report_dir).mkdir(parents=True, exist_ok=True)
             candidates = options.candidates(config)
@@ -78,9 +79,9 @@ class Session:
         result = self.result = self._result()
         failed = result["failed"]
         if self.earlier:
-            result["baseline"] = baseline.compare(result, self.earlier, tally.passing)
+            changes = result["baseline"] = baseline.compare(result, self.earlier, tally.passing)
             is_stale = any(entry["stale"] for entry in result["deviations"])
-            failed = result["baseline"]["regressed"] or is_stale or bool(result["notes"])
+            failed = changes["regressed"] or is_stale or bool(result["notes"])
         # With several workers, pytest calls a run that -x has stopped "interrupted".
         was_stopped = session.exitstatus == pytest.ExitCode.INTERRUPTED and chosen.maxfail
         if session.exitstatus <= pytest.ExitCode.TESTS_FAILED or (was_stopped and tally.failures):
@@ -102,9 +103,11 @@ class Session:
         run = Run(profile=chosen.profile, quick=chosen.quick, complete=complete)
         subjects = [_described(candidate) for candidate in self.known]
         result = to_result(tally, run, subjects, self._deviations(run, is_whole and n_run > 0))
-        return result | {"worst": self._worst_cases(result)} | self.scores
+        result["worst"] = self._worst_cases(result)
+        result["faults"], result["mutants"] = self.faults, self.mutants
+        return result
 
-    def _deviations(self, run: Run, knows_all_tests: bool) -> list[Row]:
+    def _deviations(self, run: Run, knows_all_tests: bool) -> list[Listed]:
         """An entry is stale once every test that it could excuse has run without needing it."""
         tally, rows = self.runner.tally, {}
         for candidate, listed in self.known.items():
@@ -114,16 +117,16 @@ class Session:
                 all_ran = sees_it and tally.tried[entry.id] == self.selection.in_scope[entry.id]
                 if run.complete and run.profile == entry.profile:
                     all_ran |= entry.quick if run.quick else run.profile != FULL
-                rows[entry.id] = entry.to_row() | {
+                rows[entry.id] = cast(Listed, entry.to_row()) | {
                     "implementation": candidate.implementation,
                     "tests": tally.excused[entry.id],
                     "stale": knows_all_tests and all_ran and not tally.excused[entry.id],
                 }
         return list(rows.values())
 
-    def _worst_cases(self, result: Result) -> list[Row]:
+    def _worst_cases(self, result: Result) -> list[WorstCase]:
         """For each candidate, the largest error in a probability that no deviation excuses."""
-        worst, kept = [], self.runner.tally.quantities.rows
+        worst, kept = list[WorstCase](), self.runner.tally.quantities.rows
         for candidate in self.known:
             wanted = candidate.name, "reference", "predict_proba"
             rows = [
@@ -140,7 +143,7 @@ class Session:
                     "predict_proba",
                     entry.position if entry else (),
                 )
-                worst.append(row | {"reproduction": reproduction.snippet(candidate, *details)})
+                worst.append({**row, "reproduction": reproduction.snippet(candidate, *details)})
         return worst
 
     def _write(self, report: Report) -> None:
@@ -148,8 +151,7 @@ class Session:
         if not chosen.no_report:
             folder = self.here / chosen.report_dir
             written = [report.save(folder / f"agreement.{kind}") for kind in ("json", "md", "html")]
-            written.append(folder / "summary.md")
-            written[-1].write_text(report.summary(), encoding="utf-8", errors="backslashreplace")
+            written.append(write(folder / "summary.md", report.summary()))
         if chosen.write_deviations:
             written.append(self.here / chosen.write_deviations)
             written[-1].parent.mkdir(parents=True, exist_ok=True)
@@ -171,7 +173,7 @@ def _listed(candidate: Candidate) -> tuple[Deviation, ...]:
     return tuple(replace(e, cases=tuple(map(candidate.left_out_of, e.cases))) for e in listed)
 
 
-def _described(candidate: Candidate) -> Row:
+def _described(candidate: Candidate) -> Described:
     subject, greeting, absent = (
         candidate.subject,
         candidate.adapter.greeting,
@@ -186,6 +188,6 @@ def _described(candidate: Candidate) -> Row:
         "path": reproduction.shown(greeting["path"]) if greeting.get("path") else None,
         "precision": subject.precision,
         "conventions": dict(subject.conventions),
-        "models": subject.models,
+        "models": list(subject.models),
         "lacks": modes,
     }

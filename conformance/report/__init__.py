@@ -8,10 +8,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
 from conformance.report import formatting, tables, wording
 from conformance.results.formats import current
+from conformance.results.records import Result
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,7 +25,7 @@ class Report:
         The JSON result, from which every view is made. One of an earlier format is upgraded.
     """
 
-    result: dict[str, Any]
+    result: Result
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "result", current(self.result))
@@ -53,9 +52,8 @@ class Report:
             files[path] = self._render("report.md.jinja", pictures=names)
         else:
             raise ValueError(f"A report is saved as .html, .md or .json, not as {path.name!r}.")
-        path.parent.mkdir(parents=True, exist_ok=True)
         for file, text in files.items():
-            file.write_text(text, encoding="utf-8", errors="backslashreplace")
+            formatting.write(file, text)
         return path
 
     def summary(self) -> str:
@@ -80,21 +78,11 @@ class Report:
         return pictures(self.result)
 
     def _render(self, template: str, **context: Any) -> str:
-        environment = jinja2.Environment(
-            loader=jinja2.PackageLoader(__name__, "templates"),
-            autoescape=".html" in template,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            keep_trailing_newline=True,
-        )
-        environment.filters.update(formatting.FILTERS)
-        return environment.get_template(template).render(
-            result=self.result, tables=tables, wording=wording, **context
-        )
+        context |= {"result": self.result, "tables": tables, "wording": wording}
+        return formatting.render(__name__, template, **context)
 
 
-def _json_lines(result: dict[str, Any]) -> str:
+def _json_lines(result: Result) -> str:
     """JSON with one row a line, so that a committed report has readable diffs."""
 
     def dump(value: Any) -> str:

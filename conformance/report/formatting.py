@@ -1,18 +1,20 @@
-"""Cells and text for the templates. Whatever a user wrote stays text."""
+"""Cells and templates, for the report and the scoreboard. Whatever a user wrote stays text."""
 
 import re
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
+import jinja2
 from markupsafe import Markup, escape
 from tabulate import tabulate
 
 
 class Cell(NamedTuple):
     text: str
-    style: str = ""  # "code", "number", or a verdict: "good", "warn", "bad"
+    style: str = ""  # a class in the page's style sheet, such as "code", "number" or "bad"
     detail: str = ""  # in small print
+    anchor: str = ""  # where it leads
 
 
 class Table(NamedTuple):
@@ -42,6 +44,16 @@ def markdown_code(text: object) -> str:
     return f"{fence}{space}{line}{space}{fence}" if line else ""
 
 
+def markdown_prose(text: str) -> str:
+    """A reason, whose only markup is code. The spaces around a code span are kept."""
+    return "".join(
+        markdown_code(part)
+        if i % 2
+        else re.sub(r"\S(.*\S)?", lambda words: markdown_text(words[0]), part)
+        for i, part in enumerate(re.split("`(.+?)`", " ".join(text.split())))
+    )
+
+
 def markdown_block(text: str) -> str:
     return f"{_fence(text, 3)}\n{text}\n{_fence(text, 3)}"
 
@@ -53,7 +65,7 @@ def markdown_table(table: Table) -> str:
             shown = markdown_code(text)
         return f"{shown} ({markdown_text(detail)})" if detail else shown
 
-    rows = [[cell(*each) for each in row] for row in table.rows]
+    rows = [[cell(each.text, each.style, each.detail) for each in row] for row in table.rows]
     text = tabulate(
         rows, [markdown_text(h) for h in table.headers], "github", disable_numparse=True
     )
@@ -65,12 +77,32 @@ def html_code_spans(text: str) -> Markup:
     return Markup(re.sub("`(.+?)`", r"<code>\1</code>", str(escape(text))))
 
 
-FILTERS: dict[str, Callable[..., Any]] = {
-    "number": number,
-    "text": markdown_text,
-    "code": markdown_code,
-    "block": markdown_block,
-    "table": markdown_table,
-    "url": quote,
-    "code_spans": html_code_spans,
-}
+def render(package: str, template: str, /, **context: object) -> str:
+    """One of this package's templates, which may include the report's."""
+    packages = package, "conformance.report"
+    environment = jinja2.Environment(
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(each) for each in packages]),
+        autoescape=".html" in template,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(
+        number=number,
+        text=markdown_text,
+        code=markdown_code,
+        prose=markdown_prose,
+        block=markdown_block,
+        table=markdown_table,
+        url=quote,
+        code_spans=html_code_spans,
+    )
+    return environment.get_template(template).render(context)
+
+
+def write(path: Path, text: str) -> Path:
+    """A lone surrogate in a user's text must not cost the page."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8", errors="backslashreplace")
+    return path

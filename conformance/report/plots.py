@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from conformance.matrix.axes import axes as axes_of
 from conformance.models import MODELS
 from conformance.results.formats import NOT_FINITE
+from conformance.results.records import ByAxis, ByQuantity, Result
 
 INK = "#7d8590"
 MARKS = [("#8b8b8b", "s"), ("#2f81f7", "o"), ("#1fa97a", "^"), ("#e0822c", "D"), ("#c45fd0", "v")]
@@ -28,7 +29,7 @@ PLOTTED_AXES = ("alpha", "binarize", "priors", "weights", "batching")
 FLOOR = 1e-18  # where an error of 0 is drawn
 
 
-def pictures(result: dict[str, Any]) -> dict[str, str]:
+def pictures(result: Result) -> dict[str, str]:
     """Title -> SVG."""
     names = [subject["name"] for subject in result["subjects"]]
     found = {}
@@ -41,7 +42,7 @@ def pictures(result: dict[str, Any]) -> dict[str, str]:
     return found
 
 
-def _is_drawn(row: dict[str, Any]) -> bool:
+def _is_drawn(row: ByQuantity) -> bool:
     """A change in ranking is no rounding error, and float32 is not held to its bound."""
     return bool(row["largest_error"] and row["bound"] is not None and row["quantity"] != "ranking")
 
@@ -58,7 +59,7 @@ def _new_axes() -> Any:
     return axes
 
 
-def _scatter(rows: list[dict[str, Any]], names: list[str]) -> str:
+def _scatter(rows: list[ByQuantity], names: list[str]) -> str:
     axes = _new_axes()
     axes.set_xscale("log")
     axes.xaxis.set_major_formatter("{x:.0e}")
@@ -66,7 +67,7 @@ def _scatter(rows: list[dict[str, Any]], names: list[str]) -> str:
     for i, name in enumerate(names):
         own = [row for row in rows if row["subject"] == name and _is_drawn(row)]
         colour, marker = MARKS[i % len(MARKS)]
-        points = [[_shown(row[key]) for row in own] for key in ("bound", "largest_error")]
+        points = [[_shown(row[key] or 0) for row in own] for key in ("bound", "largest_error")]
         axes.plot(*points, marker, color=colour, markersize=3.5, alpha=0.7, label=name)
     axes.plot([FLOOR, 1e6], [FLOOR, 1e6], "--", color=INK, linewidth=1)
     axes.set(xlabel="bound (below the line passes)", ylabel="error")
@@ -74,7 +75,7 @@ def _scatter(rows: list[dict[str, Any]], names: list[str]) -> str:
     return _svg(axes)
 
 
-def _across(axis: str, rows: list[dict[str, Any]], names: list[str]) -> str:
+def _across(axis: str, rows: list[ByAxis], names: list[str]) -> str:
     values = list(dict.fromkeys(value for m in MODELS for value in axes_of(m).get(axis, ())))
     values = [value for value in values if any(row["value"] == value for row in rows)]
     axes = _new_axes()

@@ -2,7 +2,8 @@
 
 from conformance.report.formatting import Cell, Table, number
 from conformance.report.wording import OUTCOMES, count, identity
-from conformance.results.formats import ORDINARY, Result, Row
+from conformance.results.formats import ORDINARY
+from conformance.results.records import ByQuantity, Counts, Faults, MutatedFile, Result, Subject
 from conformance.specification import DOCUMENTED, FULL, MATHS
 
 SKLEARN = "scikit-learn"
@@ -27,29 +28,35 @@ def _number(value: float | None) -> Cell:
     return Cell("" if value is None else number(value), "number")
 
 
-def _labels(rows: list[Row]) -> str:
+def _labels(rows: list[ByQuantity]) -> str:
     total = sum(row["labels"] for row in rows)
     return f"{sum(row['same_labels'] for row in rows):,} of {total:,}" if total else ""
 
 
-def _rows(result: Result, **wanted: str) -> list[Row]:
-    return [row for row in result["quantities"] if wanted.items() <= row.items()]
+def _rows(result: Result, subject: str, against: str, model: str = "") -> list[ByQuantity]:
+    return [
+        row
+        for row in result["quantities"]
+        if (row["subject"], row["against"]) == (subject, against) and model in ("", row["model"])
+    ]
 
 
-def _largest(rows: list[Row], quantity: str) -> Cell:
+def _largest(rows: list[ByQuantity], quantity: str) -> Cell:
     errors = (row["largest_error"] for row in rows if row["quantity"] == quantity and row["cases"])
     return _number(max(errors, default=None))
 
 
 def distances(result: Result) -> Table:
     """How far each numeric mode is from scikit-learn, by model. Without modes, each subject."""
-    compared = [s for s in result["subjects"] if _rows(result, subject=s["name"], against=SKLEARN)]
+    compared = [s for s in result["subjects"] if _rows(result, s["name"], SKLEARN)]
     shown = [subject for subject in compared if subject["mode"]] or compared
     rows = []
-    for model in sorted({row["model"] for row in _rows(result, against=SKLEARN)}):
+    for model in sorted(
+        {row["model"] for row in result["quantities"] if row["against"] == SKLEARN}
+    ):
         for i, name in enumerate(subject["name"] for subject in shown):
-            own = _rows(result, subject=name, model=model, against=SKLEARN)
-            ours = _rows(result, subject=name, model=model, against="reference")
+            own = _rows(result, name, SKLEARN, model)
+            ours = _rows(result, name, "reference", model)
             cases = sum(row["cases"] for row in own if row["quantity"] == "predict_proba")
             rows.append(
                 [
@@ -80,7 +87,7 @@ def verdicts(result: Result) -> Table:
     """One column a profile, so that declining an addition does not read as wrong maths."""
     profiles = [p for p in PROFILE_TITLES if any(p in s["profiles"] for s in result["subjects"])]
 
-    def cell(subject: Row, profile: str) -> Cell:
+    def cell(subject: Subject, profile: str) -> Cell:
         verdict = subject["profiles"][profile]["verdict"]
         return Cell(verdict, verdict_style(verdict), _in_brief(result, subject["name"], profile))
 
@@ -91,7 +98,7 @@ def verdicts(result: Result) -> Table:
                 [cell(subject, p) for p in profiles]
                 or [Cell(subject["verdict"], verdict_style(subject["verdict"]))]
             ),
-            _largest(_rows(result, subject=subject["name"], against="reference"), "predict_proba"),
+            _largest(_rows(result, subject["name"], "reference"), "predict_proba"),
         ]
         for subject in result["subjects"]
     ]
@@ -136,7 +143,7 @@ def comparisons(result: Result) -> list[tuple[str, str, Table]]:
                     Cell(_labels([row]), "number"),
                     Cell(row["case"].removeprefix(row["model"] + "-"), "code"),
                 ]
-                for row in _rows(result, subject=subject["name"], against=against)
+                for row in _rows(result, subject["name"], against)
             ]
             if rows:
                 found.append((subject["name"], against, Table(headers, rows)))
@@ -144,7 +151,7 @@ def comparisons(result: Result) -> list[tuple[str, str, Table]]:
 
 
 def coverage(result: Result) -> Table:
-    def cell(counts: dict[str, int]) -> Cell:
+    def cell(counts: Counts) -> Cell:
         text = ", ".join(
             f"{counts[outcome]:,} {outcome}" for outcome in OUTCOMES if outcome in counts
         )
@@ -198,7 +205,7 @@ def deviations(result: Result) -> list[tuple[str, Table]]:
     return list(tables.items())
 
 
-def faults(result: Result) -> Table:
+def faults(score: Faults) -> Table:
     rows = [
         [
             Cell(fault["model"].removesuffix("NB")),
@@ -206,30 +213,30 @@ def faults(result: Result) -> Table:
             Cell(", ".join(fault["clauses"])) if fault["test"] else Cell("missed", "bad"),
             Cell(fault["test"].partition("[")[0], "code"),
         ]
-        for fault in result["faults"]["faults"]
+        for fault in score["faults"]
     ]
     return Table(["Model", "Fault", "Caught by its clause", "In"], rows)
 
 
-def fault_score(result: Result) -> str:
-    planted = result["faults"]["faults"]
+def fault_score(score: Faults) -> str:
+    planted = score["faults"]
     caught = sum(bool(fault["test"]) for fault in planted)
-    control = "passed" if result["faults"]["control_passed"] else "FAILED"
+    control = "passed" if score["control_passed"] else "FAILED"
     return f"{caught} of {len(planted)} planted faults caught; the correct controls {control}."
 
 
-def mutants(result: Result) -> Table:
+def mutants(files: list[MutatedFile]) -> Table:
     rows = [
         [
             Cell(row["file"], "code"),
             Cell(f"{row['mutants'] - row['survivors']} of {row['mutants']}"),
             Cell("yes") if row["explained"] else Cell("no", "bad"),
         ]
-        for row in result["mutants"]
+        for row in files
     ]
     return Table(["File", "Killed", "Every survivor has a reason"], rows)
 
 
-def mutation_score(result: Result) -> str:
-    total, left = (sum(row[key] for row in result["mutants"]) for key in ("mutants", "survivors"))
+def mutation_score(files: list[MutatedFile]) -> str:
+    total, left = (sum(row[key] for row in files) for key in ("mutants", "survivors"))
     return f"A quick run kills {total - left:,} of {total:,} mutants ({1 - left / total:.1%})."

@@ -1,15 +1,16 @@
 """A result in words: its headline, its causes and its comparison with a baseline."""
 
 import textwrap
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from conformance.report.formatting import number
-from conformance.results.formats import Result, Row
+from conformance.results.lacks import by_model, without_reason
+from conformance.results.records import Cause, Result, Subject
 from conformance.specification import DOCUMENTED, FULL, MATHS
 
-OUTCOMES = ("passed", "failed", "deviating", "inconclusive", "unsupported")
+OUTCOMES: Final = ("passed", "failed", "deviating", "inconclusive", "unsupported")
 BREAKS = {
     MATHS: "wrong maths",
     DOCUMENTED: "against the documented interface",
@@ -86,28 +87,30 @@ def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'s' * (n != 1)}"
 
 
-def identity(subject: Row) -> str:
+def identity(subject: Subject) -> str:
     conventions = [f"{name}={value}" for name, value in subject["conventions"].items()]
     known = subject["version"], subject["precision"], subject["path"], *conventions
     return ", ".join(filter(None, known))
 
 
-def lacks(subject: Row) -> str:
+def lacks(subject: Subject) -> str:
     """With each model's name once."""
-    by_model: dict[str, list[str]] = defaultdict(list)
-    for lack in subject["lacks"]:
-        model, _, name = lack.partition(": ")
-        is_of_a_model = model in subject["models"] and name
-        by_model[f"in {model}: " if is_of_a_model else ""].append(name if is_of_a_model else lack)
-    return "; ".join(model + ", ".join(names) for model, names in sorted(by_model.items()))
+    return "; ".join(
+        f"in {model}: " * bool(model) + ", ".join(features)
+        for model, features in by_model(subject["lacks"]).items()
+    )
 
 
-def _title(cause: Row) -> str:
+def title(cause: Cause) -> str:
+    return ", ".join([_what(cause), *cause["conditions"]])
+
+
+def _what(cause: Cause) -> str:
     example, models = cause["example"], cause["models"]
     function, _, variant = example["test"].partition("[")
     where = ", ".join(models) if len(models) < 4 else count(len(models), "model")
     if cause["cases"] and not cause["stage"]:  # something that it lacks or declares
-        return str(example["message"].partition(" (")[0])
+        return without_reason(example["message"])
     if not cause["stage"] or (variant and not cause["cases"]):
         more = len(cause["functions"]) - 1
         what = f"{ENDINGS.get(cause['kind'], 'fails')} in {function}" + f" and {more} more" * bool(
@@ -121,7 +124,7 @@ def _title(cause: Row) -> str:
     return f"{where}: {what}" if where else what
 
 
-def _extent(cause: Row) -> str:
+def _extent(cause: Cause) -> str:
     n_tests, variants = cause["other_tests"], cause["variants"]
     if not cause["cases"]:
         listed = ", ".join(variants + ["..."] * (n_tests > len(variants)))
@@ -132,10 +135,10 @@ def _extent(cause: Row) -> str:
     return cases + f" and {count(n_tests, 'other test')}" * bool(n_tests)
 
 
-def tell(cause: Row, result: Result) -> Told:
-    example, title, extent = cause["example"], _title(cause), _extent(cause)
+def tell(cause: Cause, result: Result) -> Told:
+    example, heading, extent = cause["example"], title(cause), _extent(cause)
     if len({subject["implementation"] for subject in result["subjects"]}) > 1:
-        title = f"{cause['implementation'] or 'The suite'}, {title}"
+        heading = f"{cause['implementation'] or 'The suite'}, {heading}"
     if cause["outcome"] == "failed" and result["clauses"]:
         least = cause["profiles"][0]
         is_breakdown = least == MATHS and cause["kind"] != "wrong"
@@ -143,7 +146,7 @@ def tell(cause: Row, result: Result) -> Told:
     is_traceback = "Traceback" in example["output"][:20] and cause["kind"] in ("wrong", "error")
     return Told(
         cause["number"],
-        ", ".join([title, *cause["conditions"]]),
+        heading,
         extent,
         cause["clause"],
         cause["text"],

@@ -4,7 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from conformance.judging.credit import CONDITIONS
-from conformance.results.formats import Result, Row
+from conformance.results.records import (
+    ByQuantity,
+    Changes,
+    Failure,
+    Growth,
+    Named,
+    NewFailure,
+    Result,
+)
 
 # A wrong formula repeats its error, where rounding varies from one machine to the next.
 GROWTH_OUT_OF_BOUNDS, GROWTH_WITHIN_BOUNDS = 1.1, 2.0
@@ -18,12 +26,12 @@ def require_comparable(earlier: Result, names: list[str]) -> None:
         raise ValueError(f"The baseline judged {', '.join(known)}, and not {', '.join(names)}.")
 
 
-def compare(result: Result, earlier: Result, passing: set[Test]) -> Row:
+def compare(result: Result, earlier: Result, passing: set[Test]) -> Changes:
     """`passing` holds the tests that pass now, so that one that did not run is not "mended"."""
-    before: dict[Test, list[Row]] = defaultdict(list)
+    before: dict[Test, list[Failure]] = defaultdict(list)
     for row in earlier["failures"]:
         before[row["subject"], row["test"]].append(row)
-    mended = [{"subject": s, "test": test} for s, test in sorted(before.keys() & passing)]
+    mended = [Named(subject=s, test=test) for s, test in sorted(before.keys() & passing)]
     unlisted = _unlisted_failures(result, earlier)
 
     # Other cases find other errors, and credit other clauses. Single tests still compare.
@@ -36,7 +44,7 @@ def compare(result: Result, earlier: Result, passing: set[Test]) -> Row:
         elif _is_worse_kind(row, known):
             new.append(named)
         elif growth := _growth(row, known):
-            grown.append(named | growth | {"is_regression": True})
+            grown.append(growth)
     lost = [
         row
         for row in _no_longer_measured(result, earlier)
@@ -52,23 +60,25 @@ def compare(result: Result, earlier: Result, passing: set[Test]) -> Row:
     }
 
 
-def _named(row: Row) -> Row:
-    return {key: row[key] for key in ("subject", "test", "clause", "cause")}
+def _named(row: Failure) -> NewFailure:
+    subject, test = row["subject"], row["test"]
+    return NewFailure(subject=subject, test=test, clause=row["clause"], cause=row["cause"])
 
 
-def _is_worse_kind(row: Row, known: list[Row]) -> bool:
+def _is_worse_kind(row: Failure, known: list[Failure]) -> bool:
     """Whether it breaks another clause now, or in another way. Format 1 recorded no kinds."""
     clauses, kinds = ({each for old in known for each in old[key]} for key in ("at_stake", "kinds"))
     return bool(kinds) and not (clauses >= set(row["at_stake"]) and kinds >= set(row["kinds"]))
 
 
-def _growth(row: Row, known: list[Row]) -> Row | None:
+def _growth(row: Failure, known: list[Failure]) -> Growth | None:
     for clause, now in row["errors"].items():
         before = max(
             (old["errors"][clause] for old in known if clause in old["errors"]), default=now
         )
         if now > GROWTH_OUT_OF_BOUNDS * before:
-            return {"clause": clause, "before": before, "now": now}
+            named = _named(row) | {"clause": clause}
+            return {**named, "before": before, "now": now, "is_regression": True}
     return None
 
 
@@ -83,27 +93,30 @@ def _unlisted_failures(result: Result, earlier: Result) -> set[str]:
     }
 
 
-def _grown_quantities(result: Result, earlier: Result) -> Iterator[Row]:
+def _grown_quantities(result: Result, earlier: Result) -> Iterator[Growth]:
     """An excused error that grows is a regression. One within its bound is only listed."""
-    keys = "subject", "against", "model", "quantity"
-    before = {tuple(row[key] for key in keys): row for row in earlier["quantities"]}
+    before = {_place(row): row for row in earlier["quantities"]}
     for row in result["quantities"]:
-        old = before.get(tuple(row[key] for key in keys))
+        old = before.get(_place(row))
         if not old or row["against"] != "reference":
             continue
         if row["cases"] + row["deviating"] > 1.1 * (old["cases"] + old["deviating"]):
             continue  # many more cases find a larger error by themselves
-        named = {"subject": row["subject"], "test": f"{row['model']} {row['quantity']}"}
-        for key, factor, is_regression in [
-            ("excused_error", GROWTH_OUT_OF_BOUNDS, True),
-            ("largest_error", GROWTH_WITHIN_BOUNDS, row["inconclusive"] > old["inconclusive"]),
-        ]:
-            is_failure = key == "largest_error" and row["ratio"] > 1  # listed by its test
-            if not is_failure and old[key] is not None and (row[key] or 0) > factor * old[key]:
-                yield named | {"before": old[key], "now": row[key], "is_regression": is_regression}
+        subject, test = row["subject"], f"{row['model']} {row['quantity']}"
+        sizes = [(old["excused_error"], row["excused_error"], GROWTH_OUT_OF_BOUNDS, True)]
+        if row["ratio"] <= 1:  # a failure is listed by its test
+            is_worse = row["inconclusive"] > old["inconclusive"]
+            sizes += [(old["largest_error"], row["largest_error"], GROWTH_WITHIN_BOUNDS, is_worse)]
+        for was, now, factor, is_bad in sizes:
+            if was is not None and now and now > factor * was:
+                yield Growth(subject=subject, test=test, before=was, now=now, is_regression=is_bad)
 
 
-def _no_longer_measured(result: Result, earlier: Result) -> Iterator[Row]:
+def _place(row: ByQuantity) -> tuple[str, ...]:
+    return row["subject"], row["against"], row["model"], row["quantity"]
+
+
+def _no_longer_measured(result: Result, earlier: Result) -> Iterator[Named]:
     """A clause that passed and is now unsupported throughout, as when a feature stops working."""
     before = {row["id"]: row["profiles"].get(result["profile"], {}) for row in earlier["clauses"]}
     for clause in result["clauses"]:

@@ -9,9 +9,9 @@ from conformance.judging.checks import OUTCOMES
 from conformance.matrix.cases import find_case
 from conformance.models.descriptor import STAGES
 from conformance.results.conditions import conditions, facts, size
+from conformance.results.records import Cause, Failure, Totals
 from conformance.specification import CLAUSES, PROFILES
 
-Row = dict[str, Any]  # a failure or a cause
 Ran = Mapping[tuple[str, str], list[str]]  # (subject, model) -> the ids of the cases that it ran
 
 
@@ -21,7 +21,7 @@ def split_name(subject: str) -> tuple[str, str]:
     return (implementation, mode) if mode in ("identical", "fast") else (subject, "")
 
 
-def _key(row: Row) -> tuple[Any, ...]:
+def _key(row: Failure) -> tuple[Any, ...]:
     """Modes share a group. Outside the matrix, so do all models and tests of one clause."""
     shared = split_name(row["subject"])[0], row["outcome"], row["deviation"], row["kind"]
     if not row["case"]:
@@ -32,9 +32,9 @@ def _key(row: Row) -> tuple[Any, ...]:
     return *shared, row["model"], row["stage"], row["clause"], row["layout"], str(what)
 
 
-def group(failures: list[Row], ran: Ran) -> list[Row]:
+def group(failures: list[Failure], ran: Ran) -> list[Cause]:
     """The causes, likeliest root first. Each failure gets the number of its own, as "cause"."""
-    groups: dict[tuple[Any, ...], list[Row]] = defaultdict(list)
+    groups: dict[tuple[Any, ...], list[Failure]] = defaultdict(list)
     for row in sorted(failures, key=lambda row: (row["subject"], row["test"])):
         groups[_key(row)].append(row)
     taken = {(row["subject"], row["case"]) for row in failures if row["stage"]}
@@ -44,23 +44,22 @@ def group(failures: list[Row], ran: Ran) -> list[Row]:
     # A formula that is wrong in most cases fails every other test that measures it.
     sweeping = [(cause, rows) for cause, rows in found if 2 * cause["cases"] > cause["of"] > 0]
     for rows in (rows for rows in groups.values() if not rows[0]["case"]):
-        left: list[Row] = []
+        left: list[Failure] = []
         for row in rows:
             next((own for cause, own in sweeping if _follows(row, cause)), left).append(row)
         if left:
             found.append((_cause(left, ran, taken), left))
 
-    causes = sorted(
-        (cause | _totals(rows) | {"rows": rows} for cause, rows in found), key=_precedence
-    )
-    for number, cause in enumerate(causes, 1):
+    found = [({**cause, **_totals(rows)}, rows) for cause, rows in found]
+    found.sort(key=lambda each: _precedence(each[0]))
+    for number, (cause, rows) in enumerate(found, 1):
         cause["number"] = number
-        for row in cause.pop("rows"):
+        for row in rows:
             row["cause"] = number
-    return causes
+    return [cause for cause, _ in found]
 
 
-def _follows(row: Row, cause: Row) -> bool:
+def _follows(row: Failure, cause: Cause) -> bool:
     example = cause["example"]
     if not (row["stage"] and example["stage"]) or cause["conditions"]:
         return False
@@ -69,7 +68,7 @@ def _follows(row: Row, cause: Row) -> bool:
     return is_alike and is_later and split_name(row["subject"])[0] == cause["implementation"]
 
 
-def _precedence(cause: Row) -> tuple[Any, ...]:
+def _precedence(cause: Cause) -> tuple[Any, ...]:
     return (
         OUTCOMES.index(cause["outcome"]),
         cause["kind"] not in ("crash", "timeout"),
@@ -82,7 +81,7 @@ def _precedence(cause: Row) -> tuple[Any, ...]:
     )
 
 
-def _smallness(row: Row) -> tuple[Any, ...]:
+def _smallness(row: Failure) -> tuple[Any, ...]:
     """Ordinary before hard, plain before unusual, then by size."""
     rank = PROFILES.index(row["profiles"][0])
     if not row["case"]:
@@ -91,12 +90,15 @@ def _smallness(row: Row) -> tuple[Any, ...]:
     return rank, case.n_unusual, math.prod(size(case)), len(case.id)
 
 
-def _cause(rows: list[Row], ran: Ran, taken: set[tuple[str, str]]) -> Row:
+def _cause(rows: list[Failure], ran: Ran, taken: set[tuple[str, str]]) -> Cause:
     example = min(rows, key=_smallness)
     implementation, model = split_name(example["subject"])[0], example["model"]
-    cause: Row = {
-        key: example[key] for key in ("outcome", "kind", "stage", "clause", "deviation")
-    } | {
+    cause: Cause = {
+        "outcome": example["outcome"],
+        "kind": example["kind"],
+        "stage": example["stage"],
+        "clause": example["clause"],
+        "deviation": example["deviation"],
         "implementation": implementation,
         "text": CLAUSES[example["clause"]].text if example["clause"] in CLAUSES else "",
         "conditions": [f"only {example['layout']}"] * bool(example["layout"]),
@@ -105,6 +107,8 @@ def _cause(rows: list[Row], ran: Ran, taken: set[tuple[str, str]]) -> Row:
         "of": 0,
         "example": example,
         **_totals(rows),
+        "number": 0,
+        "reason": "",
     }
     if example["case"] and example["stage"]:
         cases = [
@@ -122,7 +126,7 @@ def _cause(rows: list[Row], ran: Ran, taken: set[tuple[str, str]]) -> Row:
     return cause
 
 
-def _totals(rows: list[Row]) -> Row:
+def _totals(rows: list[Failure]) -> Totals:
     errors: dict[str, float] = {}
     for row in rows:
         errors |= {clause: max(e, errors.get(clause, 0)) for clause, e in row["errors"].items()}

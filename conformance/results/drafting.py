@@ -6,7 +6,8 @@ from collections import defaultdict
 from functools import cache
 
 from conformance.judging.deviations import Deviation
-from conformance.results.formats import NOT_FINITE, Result, Row
+from conformance.results.formats import NOT_FINITE
+from conformance.results.records import Failure, Result
 from conformance.specification import FULL
 
 HEADROOM = 2  # a cap is this many times the error seen, since rounding varies between machines
@@ -14,13 +15,13 @@ HEADROOM = 2  # a cap is this many times the error seen, since rounding varies b
 
 def draft(result: Result, passing: set[str]) -> str:
     """The entries that are listed and still hold, then one for each cause that failed."""
-    entries = [
+    entries: list[dict[str, object]] = [
         {"clause": list(row["clauses"]), "case": list(row["cases"]), "kind": list(row["kinds"])}
         | {key: row[key] for key in ("max_error", "profile", "quick", "versions", "reason")}
         for row in result["deviations"]
         if not row["stale"]
     ]
-    by_cause: dict[int, list[Row]] = defaultdict(list)
+    by_cause: dict[int, list[Failure]] = defaultdict(list)
     for row in result["failures"]:
         by_cause[row["cause"]].append(row)
     for cause in result["causes"]:

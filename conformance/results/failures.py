@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from conformance.judging import comparison
 from conformance.judging.checks import Check
 from conformance.models import MODELS
 from conformance.models.descriptor import STAGES
-from conformance.results.formats import Row, finite, new_failure
+from conformance.results.formats import finite, new_failure
+from conformance.results.records import Entry, Failure
 from conformance.specification import PROFILES
 
 OTHER_STAGES = {"training": "training", "inputs": "training", "ranking": "probabilities"}
@@ -17,7 +19,7 @@ def _stage(model: str, check: Check) -> str:
     return quantities[name].stage if name in quantities else OTHER_STAGES.get(name, "")
 
 
-def failures_of(subject: str, test: str, model: str, checks: list[Check]) -> Iterator[Row]:
+def failures_of(subject: str, test: str, model: str, checks: list[Check]) -> Iterator[Failure]:
     """One row for what failed, one for what was inconclusive, and one for each deviation used.
 
     A row tells of its earliest check. What went wrong without being measured, such as a missing
@@ -47,31 +49,27 @@ def failures_of(subject: str, test: str, model: str, checks: list[Check]) -> Ite
             if check.found.outcome in ("wrong", "inconclusive") and check.found.quantity:
                 clause = check.quantity_clause or check.clauses[0]
                 errors[clause] = max(errors.get(clause, 0), finite(check.found.largest_error))
-        entry = found.worst and {
-            "position": list(found.worst.position),
-            **{key: _plain(getattr(found.worst, key)) for key in ("got", "expected", "bound")},
+        yield new_failure(subject, test) | {
+            "model": model,
+            "outcome": outcome,
+            "deviation": deviation,
+            "kind": found.outcome,
+            "stage": _stage(model, first),
+            "quantity": found.quantity,
+            "clause": first.clauses[0],
+            "quantity_clause": first.quantity_clause,
+            "layout": first.layout,
+            "message": str(found),
+            "entry": _entry(found.worst) if found.worst else None,
+            "output": found.output if outcome == "failed" else "",
+            "at_stake": sorted({clause for check in part for clause in check.clauses}),
+            "kinds": sorted({check.found.outcome for check in part}),
+            "errors": errors,
+            "profiles": [p for p in PROFILES if any(p in check.profiles for check in part)],
         }
-        yield new_failure(
-            subject,
-            test,
-            model=model,
-            outcome=outcome,
-            deviation=deviation,
-            kind=found.outcome,
-            stage=_stage(model, first),
-            quantity=found.quantity,
-            clause=first.clauses[0],
-            quantity_clause=first.quantity_clause,
-            layout=first.layout,
-            message=str(found),
-            entry=entry,
-            output=found.output if outcome == "failed" else "",
-            at_stake=sorted({clause for check in part for clause in check.clauses}),
-            kinds=sorted({check.found.outcome for check in part}),
-            errors=errors,
-            profiles=[p for p in PROFILES if any(p in check.profiles for check in part)],
-        )
 
 
-def _plain(number: float) -> float | str:
-    return number if abs(number) < float("inf") else str(number)
+def _entry(worst: comparison.Entry) -> Entry:
+    numbers = worst.got, worst.expected, worst.bound
+    got, expected, bound = (x if abs(x) < float("inf") else str(x) for x in numbers)
+    return Entry(position=list(worst.position), got=got, expected=expected, bound=bound)

@@ -5,9 +5,10 @@ import platform
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from conformance.results.causes import group
+from conformance.results.records import Failure, Result
 from conformance.specification import FULL
 
 FORMAT = 2
@@ -15,9 +16,7 @@ EDITION = 2  # of the case matrix, and of the rules by which it credits clauses
 NOT_FINITE = 1e308  # JSON has no infinity
 ORDINARY = "predict_proba, on ordinary data"  # one more quantity: that of the maths profile
 
-Row = dict[str, Any]  # docs/results.md lists the keys
-Result = dict[str, Any]
-SECTIONS = "subjects", "causes", "quantities", "axes", "worst", "clauses", "deviations", "failures"
+Json = dict[str, Any]  # of format 1, whose keys have no types
 
 
 def finite(value: float) -> float:
@@ -36,7 +35,14 @@ def new_result(title: str) -> Result:
         "quick": False,
         "notes": [],
         "environment": environment(),
-        **{section: [] for section in SECTIONS},
+        "subjects": [],
+        "causes": [],
+        "quantities": [],
+        "axes": [],
+        "worst": [],
+        "clauses": [],
+        "deviations": [],
+        "failures": [],
         "faults": None,
         "mutants": None,
         "baseline": None,
@@ -55,21 +61,14 @@ def environment() -> dict[str, str]:
     }
 
 
-def new_failure(subject: str, test: str, **known: Any) -> Row:
+def new_failure(subject: str, test: str) -> Failure:
     """A failure with every key, so that no reader need ask which it has."""
-    texts = "model", "case", "stage", "quantity", "clause", "quantity_clause", "layout", "message"
-    return {
-        "subject": subject,
-        "test": test,
-        "outcome": "failed",
-        "kind": "wrong",
-        **dict.fromkeys([*texts, "deviation", "output", "reproduction"], ""),
-        "at_stake": [],
-        "kinds": [],
-        "errors": {},
-        "profiles": [FULL],
-        "entry": None,
-    } | known
+    return Failure(
+        subject=subject, test=test, outcome="failed", kind="wrong",
+        model="", case="", stage="", quantity="", clause="", quantity_clause="", layout="",
+        message="", deviation="", output="", reproduction="",
+        at_stake=[], kinds=[], errors={}, profiles=[FULL], entry=None, cause=0,
+    )  # fmt: skip
 
 
 def read_result(path: Path) -> Result:
@@ -79,23 +78,23 @@ def read_result(path: Path) -> Result:
         raise ValueError(f"{path} is not the JSON result of a run: {error}") from error
 
 
-def current(result: Result) -> Result:
+def current(result: Any) -> Result:
     """The result in today's format."""
     if result.get("format") not in (1, FORMAT):
         raise ValueError(f"The result has format {result.get('format')}, not 1 or {FORMAT}.")
     result = {"edition": 1, "mutants": None} | result
-    return _from_format_1(result) if result["format"] == 1 else result
+    return cast(Result, _from_format_1(result) if result["format"] == 1 else result)
 
 
-def _from_format_1(old: Result) -> Result:
+def _from_format_1(old: Json) -> Json:
     """It knew one profile, kept 40 failures, and gave the bound and case of the worst ratio."""
 
-    def measured(row: Row) -> Row:
+    def measured(row: Json) -> Json:
         is_same_entry = row["error"] == row["largest_error"]
         located = {} if is_same_entry else {"bound": None, "case": ""}
         return row | {"inconclusive": 0, "excused_error": None, "ulps": None} | located
 
-    def subject(row: Row) -> Row:
+    def subject(row: Json) -> Json:
         implementation, _, mode = row["name"].partition(":")
         counts = row | {"inconclusive": 0}
         return counts | {
@@ -109,7 +108,8 @@ def _from_format_1(old: Result) -> Result:
 
     subjects = [subject(row) for row in old["subjects"]]
     failures = [
-        new_failure(clause=next(iter(row["at_stake"]), ""), **row) for row in old["failures"]
+        new_failure("", "") | {"clause": next(iter(row["at_stake"]), "")} | row
+        for row in old["failures"]
     ]
     is_cut = sum(row["failed"] for row in subjects) > len(failures)
     return (

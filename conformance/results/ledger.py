@@ -6,10 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from conformance.judging.comparison import Entry, Measurement
-from conformance.results.formats import Row, finite
-
-# Elsewhere a value may be all but 0, and right to 1e-30 though trillions of ULPs off.
-IN_ULPS = ("feature_log_prob_", "class_log_prior_", "predict_joint_log_proba")
+from conformance.results.formats import finite
+from conformance.results.records import Figures
 
 
 @dataclass(slots=True)
@@ -38,12 +36,28 @@ class Worst:
         self.excused_error = max(self.excused_error, other.excused_error)
         self.note(other.largest_error, other.case, other.entry)
 
+    def figures(self, precision: str | None = None) -> Figures:
+        """With a precision, the error is given in its ULPs too."""
+        entry, error = self.entry, max(self.largest_error, 0)
+        return {
+            "cases": self.cases,
+            "deviating": self.deviating,
+            "inconclusive": self.inconclusive,
+            "largest_error": finite(error),
+            "bound": finite(entry.bound) if entry else None,
+            "ulps": _ulps(entry, precision) if entry and precision else None,
+            "ratio": finite(self.ratio),
+            "case": self.case if error else "",
+            "excused_error": finite(self.excused_error) if self.excused_error >= 0 else None,
+            "same_labels": self.same_labels,
+            "labels": self.labels,
+        }
+
 
 class Ledger:
     """Rows by key. Merging is commutative, so workers may report in any order."""
 
-    def __init__(self, *key: str) -> None:
-        self.key = key
+    def __init__(self) -> None:
         self.rows: dict[tuple[str, ...], Worst] = defaultdict(Worst)
 
     def add(self, key: tuple[str, ...], case: str, found: list[Measurement], excused: bool) -> None:
@@ -65,24 +79,6 @@ class Ledger:
     def absorb(self, other: Ledger) -> None:
         for key, row in other.rows.items():
             self.rows[key].absorb(row)
-
-    def to_rows(self, precisions: dict[str, str]) -> list[Row]:
-        rows = []
-        for key, kept in sorted(self.rows.items()):
-            row: Row = dict(zip(self.key, key, strict=True))
-            entry, error = kept.entry, max(kept.largest_error, 0)
-            in_ulps = row.get("quantity") in IN_ULPS
-            rows.append(
-                row
-                | {"cases": kept.cases, "deviating": kept.deviating}
-                | {"inconclusive": kept.inconclusive, "largest_error": finite(error)}
-                | {"bound": finite(entry.bound) if entry else None}
-                | {"ulps": _ulps(entry, precisions[row["subject"]]) if entry and in_ulps else None}
-                | {"ratio": finite(kept.ratio), "case": kept.case if error else ""}
-                | {"excused_error": finite(kept.excused_error) if kept.excused_error >= 0 else None}
-                | {"same_labels": kept.same_labels, "labels": kept.labels}
-            )
-        return rows
 
 
 def _ulps(entry: Entry, precision: str) -> float | None:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from conformance.judging.checks import Judgement, worst
 from conformance.judging.comparison import Measurement
 from conformance.matrix.cases import Case
-from conformance.results.formats import ORDINARY, Row
+from conformance.results.formats import ORDINARY
 from conformance.results.ledger import Ledger
+from conformance.results.records import Failure
 from conformance.specification import MATHS
 
 # Thousands of tests end alike, so each distinct ending is counted: (clauses, profiles, outcome).
@@ -17,9 +18,9 @@ Ending = frozenset[tuple[tuple[str, ...], tuple[str, ...], str]]
 class Tally:
     def __init__(self) -> None:
         self.endings: Counter[tuple[str, str, Ending]] = Counter()  # by subject and model
-        self.quantities = Ledger("subject", "against", "model", "quantity")
-        self.axes = Ledger("subject", "axis", "value")
-        self.failures: list[Row] = []  # with the deviating and the inconclusive
+        self.quantities = Ledger()  # by subject, what it is against, model and quantity
+        self.axes = Ledger()  # by subject, axis and value
+        self.failures: list[Failure] = []  # with the deviating and the inconclusive
         self.cases: dict[tuple[str, str], list[str]] = defaultdict(list)  # by subject and model
         self.passing: set[tuple[str, str]] = set()  # (subject, test)
         self.lacks: set[tuple[str, str]] = set()  # (subject, what)

@@ -1,17 +1,29 @@
 """From a run's tally to its JSON result, with a verdict for each subject and profile."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from conformance.judging.checks import OUTCOMES
 from conformance.matrix import subsets
 from conformance.matrix.cases import find_case
 from conformance.results.causes import group
-from conformance.results.formats import Result, Row, new_result
+from conformance.results.formats import new_result
+from conformance.results.lacks import without_reason
+from conformance.results.records import (
+    ByClause,
+    ByQuantity,
+    Cause,
+    Described,
+    Listed,
+    Result,
+    Subject,
+    Verdict,
+)
 from conformance.results.tally import Tally
 from conformance.specification import CLAUSES, FULL, MATHS, PROFILES
 
-Counts = Counter[str]  # of tests, by outcome
+# Elsewhere a value may be all but 0, and right to 1e-30 though trillions of ULPs off.
+IN_ULPS = ("feature_log_prob_", "class_log_prior_", "predict_joint_log_proba")
 
 
 class Run(NamedTuple):
@@ -26,7 +38,7 @@ class Run(NamedTuple):
         return PROFILES if self.profile == FULL else (self.profile,)
 
 
-def verdict(counts: Counts, profile: str, complete: bool, stale: bool = False) -> str:
+def verdict(counts: Counter[str], profile: str, complete: bool, stale: bool = False) -> str:
     if counts["failed"] or stale:
         return "fails"
     if not counts["passed"] and not counts["deviating"]:
@@ -39,9 +51,11 @@ def verdict(counts: Counts, profile: str, complete: bool, stale: bool = False) -
     return "conforms where measured" if is_partial else "conforms"
 
 
-def to_result(tally: Tally, run: Run, subjects: list[Row], deviations: list[Row]) -> Result:
+def to_result(
+    tally: Tally, run: Run, subjects: list[Described], deviations: list[Listed]
+) -> Result:
     """`subjects` and `deviations` hold what was known of each before the run."""
-    counts: dict[tuple[str, str, str, str], Counts] = defaultdict(Counter)
+    counts: dict[tuple[str, str, str, str], Counter[str]] = defaultdict(Counter)
     for profile in run.profiles:
         for subject, model, clause, outcome, n in tally.outcomes(profile):
             counts[profile, subject, "", clause][outcome] += n
@@ -49,35 +63,38 @@ def to_result(tally: Tally, run: Run, subjects: list[Row], deviations: list[Row]
                 counts[profile, subject, model, ""][outcome] += n
     stale = {row["implementation"] for row in deviations if row["stale"]}
 
-    def judged(subject: Row, profile: str, model: str = "") -> Row:
+    def judged(subject: Described, profile: str, model: str = "") -> Verdict:
         own = counts[profile, subject["name"], model, ""]
         is_stale = subject["implementation"] in stale and profile == run.profile and not model
-        return {"verdict": verdict(own, profile, run.complete, is_stale)} | {
-            o: own[o] for o in OUTCOMES
+        return {
+            "verdict": verdict(own, profile, run.complete, is_stale),
+            "failed": own["failed"],
+            "deviating": own["deviating"],
+            "inconclusive": own["inconclusive"],
+            "passed": own["passed"],
+            "unsupported": own["unsupported"],
         }
 
-    def with_verdicts(subject: Row) -> Row:
+    def with_verdicts(subject: Described) -> Subject:
         lacks = {what for name, what in tally.lacks if name == subject["name"] and what}
-        lacks -= {what.partition(" (")[0] for what in subject["lacks"]}  # those have their reasons
-        return (
-            subject
-            | judged(subject, run.profile)
-            | {
-                "lacks": sorted({*subject["lacks"], *lacks}),
-                "profiles": {profile: judged(subject, profile) for profile in run.profiles},
-                "coverage": {
-                    model: subsets.coverage(model, map(find_case, ran))
-                    for (name, model), ran in sorted(tally.cases.items())
-                    if name == subject["name"]
-                },
-                "models": {
-                    model: {profile: judged(subject, profile, model) for profile in run.profiles}
-                    for model in subject["models"]
-                },
-            }
-        )
+        lacks -= set(map(without_reason, subject["lacks"]))  # those have their reasons
+        return {
+            **subject,
+            **judged(subject, run.profile),
+            "lacks": sorted({*subject["lacks"], *lacks}),
+            "profiles": {profile: judged(subject, profile) for profile in run.profiles},
+            "coverage": {
+                model: subsets.coverage(model, map(find_case, ran))
+                for (name, model), ran in sorted(tally.cases.items())
+                if name == subject["name"]
+            },
+            "models": {
+                model: {profile: judged(subject, profile, model) for profile in run.profiles}
+                for model in subject["models"]
+            },
+        }
 
-    def coverage(clause: str) -> Row:
+    def coverage(clause: str) -> ByClause:
         names = [*(subject["name"] for subject in subjects), ""]  # "" is the suite itself
         by_profile = {
             profile: {
@@ -85,10 +102,8 @@ def to_result(tally: Tally, run: Run, subjects: list[Row], deviations: list[Row]
             }
             for profile in run.profiles
         }
-        return CLAUSES[clause]._asdict() | {
-            "tests": by_profile[run.profile],
-            "profiles": by_profile,
-        }
+        origin, text, tests = CLAUSES[clause].origin, CLAUSES[clause].text, by_profile[run.profile]
+        return ByClause(id=clause, origin=origin, text=text, tests=tests, profiles=by_profile)
 
     causes, reasons = group(tally.failures, tally.cases), {d["id"]: d["reason"] for d in deviations}
     failures = [row for row in tally.failures if row["outcome"] == "failed"]
@@ -107,13 +122,22 @@ def to_result(tally: Tally, run: Run, subjects: list[Row], deviations: list[Row]
         "subjects": judged_subjects,
         "causes": [cause | {"reason": reasons.get(cause["deviation"], "")} for cause in causes],
         "failures": sorted(failures, key=lambda row: (row["cause"], row["subject"], row["test"])),
-        "quantities": tally.quantities.to_rows(precisions),
-        "axes": tally.axes.to_rows(precisions),
+        "quantities": list(_by_quantity(tally, precisions)),
+        "axes": [
+            {"subject": subject, "axis": axis, "value": value, **kept.figures()}
+            for (subject, axis, value), kept in sorted(tally.axes.rows.items())
+        ],
         "clauses": [coverage(clause) for clause in CLAUSES],
         "deviations": [row | {"errors": _excused_errors(row["id"], causes)} for row in deviations],
     }
 
 
-def _excused_errors(deviation: str, causes: list[Row]) -> dict[str, float]:
+def _by_quantity(tally: Tally, precisions: dict[str, str]) -> Iterator[ByQuantity]:
+    for (subject, against, model, name), kept in sorted(tally.quantities.rows.items()):
+        figures = kept.figures(precisions[subject] if name in IN_ULPS else None)
+        yield {"subject": subject, "against": against, "model": model, "quantity": name, **figures}
+
+
+def _excused_errors(deviation: str, causes: list[Cause]) -> dict[str, float]:
     pairs = [each for c in causes if c["deviation"] == deviation for each in c["errors"].items()]
     return dict(sorted(pairs))  # each clause's largest comes last, and stays

@@ -4,13 +4,15 @@ Nothing that can name a path is kept: a result's paths, commands and tracebacks 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from conformance.results.formats import Result, Row, read_result
+from conformance.results.formats import read_result
+from conformance.results.lacks import by_model, without_reason
+from conformance.results.records import Result, Subject
 from conformance.scoreboard.findings import WRONG, Effect, Finding, findings_of
 from conformance.specification import MATHS, Clause
 
@@ -24,7 +26,7 @@ class Tests(NamedTuple):
     unsupported: int = 0
 
     @classmethod
-    def of(cls, counts: Row) -> Tests:
+    def of(cls, counts: Mapping[str, Any]) -> Tests:
         n = defaultdict(int, counts)
         departed = int(n["failed"]) + int(n["deviating"])
         return cls(int(n["passed"]), departed, int(n["inconclusive"]), int(n["unsupported"]))
@@ -106,11 +108,11 @@ def _read(path: Path) -> list[Entrant]:
     return entrants
 
 
-def _entrant(subject: Row, result: Result) -> Entrant:
+def _entrant(subject: Subject, result: Result) -> Entrant:
     name, mode = str(subject["implementation"]), subject["mode"]
     clauses: dict[str, dict[Clause, Tests]] = {profile: {} for profile in subject["profiles"]}
     for row in result["clauses"]:
-        clause = Clause(*(str(row[key]) for key in Clause._fields))
+        clause = Clause(str(row["id"]), str(row["origin"]), str(row["text"]))
         for profile, by_subject in row["profiles"].items():
             if subject["name"] in by_subject:
                 clauses[profile][clause] = Tests.of(by_subject[subject["name"]])
@@ -136,10 +138,6 @@ def _entrant(subject: Row, result: Result) -> Entrant:
 
 
 def _lacks(lacks: list[str]) -> list[str]:
-    """ "Model: feature" as one line for each model. The reasons in brackets may hold paths."""
-    by_model = defaultdict(list)
-    for lack in lacks:
-        model, _, feature = lack.partition(" (")[0].rpartition(": ")
-        by_model[model].append(feature)
-    others = by_model.pop("", [])
-    return [*others, *(f"in {model}, {', '.join(each)}" for model, each in by_model.items())]
+    """One line for each model. The reasons may hold paths."""
+    found = by_model(map(without_reason, lacks))
+    return found.pop("", []) + [f"in {model}, {', '.join(each)}" for model, each in found.items()]

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from conformance.arithmetic.bounds import PROMISE
 from conformance.models import MODELS
-from conformance.report.wording import ENDINGS, count, tell
-from conformance.results.formats import NOT_FINITE, Result, Row
+from conformance.report.wording import ENDINGS, count, title
+from conformance.results.formats import NOT_FINITE
+from conformance.results.records import Cause, Result, Subject
 from conformance.specification import DOCUMENTED, FULL, MATHS, PROFILES
 
 PROBABILITIES, LABELS = "PRED-1", "PRED-3"
@@ -43,7 +44,7 @@ KINDS = WRONG, UNSORTED, INTERFACE, ADDITION, CONVENTION, INCONCLUSIVE, UNSUPPOR
     ),
 )
 
-CONVENTIONS = {
+CONVENTIONS: dict[tuple[str, object], str] = {
     ("variance", "N-1"): "variance over N - 1",
     ("epsilon", 0): "no epsilon added to variances",
     ("prior", "add-alpha"): "priors smoothed by alpha",
@@ -65,7 +66,7 @@ class Effect(NamedTuple):
         return self.gravity == 0
 
 
-def effect(cause: Row) -> Effect:
+def effect(cause: Cause) -> Effect:
     error = cause["errors"].get(PROBABILITIES)
     if error == NOT_FINITE:
         return Effect(3, 0, "NaN or infinity")
@@ -99,9 +100,9 @@ class Finding:
         return max(self.effects.values(), default=Effect(-1, 0, ""))
 
 
-def findings_of(subject: Row, result: Result) -> list[Finding]:
+def findings_of(subject: Subject, result: Result) -> list[Finding]:
     """The gravest first. Listing a failure as a deviation explains it, and excuses nothing."""
-    groups: dict[object, list[tuple[Kind, Row]]] = defaultdict(list)
+    groups: dict[object, list[tuple[Kind, Cause]]] = defaultdict(list)
     for cause in result["causes"]:
         if subject["name"] in cause["subjects"]:
             kind = _kind(cause, subject)
@@ -110,13 +111,13 @@ def findings_of(subject: Row, result: Result) -> list[Finding]:
                 (kind, cause)
             )
     declared = [cause for _, cause in groups.pop(CONVENTION, [])]
-    found = [_finding(group, subject, result) for group in groups.values()]
+    found = [_finding(group, subject) for group in groups.values()]
     found += [_conventions(subject, declared)] if subject["conventions"] else []
     found.sort(key=lambda finding: finding.worst, reverse=True)
     return sorted(found, key=lambda finding: KINDS.index(finding.kind))
 
 
-def _kind(cause: Row, subject: Row) -> Kind:
+def _kind(cause: Cause, subject: Subject) -> Kind:
     if cause["outcome"] == "inconclusive":
         return INCONCLUSIVE
     if list(subject["profiles"]) == [FULL]:  # format 1
@@ -126,21 +127,20 @@ def _kind(cause: Row, subject: Row) -> Kind:
     return {MATHS: WRONG, DOCUMENTED: INTERFACE, FULL: ADDITION}[cause["profiles"][0]]
 
 
-def _reasons(causes: list[Row]) -> str:
-    return " ".join(dict.fromkeys(filter(None, (cause.get("reason") for cause in causes))))
+def _reasons(causes: list[Cause]) -> str:
+    return " ".join(dict.fromkeys(filter(None, (cause["reason"] for cause in causes))))
 
 
-def _finding(group: list[tuple[Kind, Row]], subject: Row, result: Result) -> Finding:
+def _finding(group: list[tuple[Kind, Cause]], subject: Subject) -> Finding:
     kind, first = min(group, key=lambda each: KINDS.index(each[0]))
     causes, effects = [cause for _, cause in group], dict[str, Effect]()
     for cause in (cause for own, cause in group if own == kind != INCONCLUSIVE):
         if cause["stage"] and cause["cases"]:
             model, seen = cause["example"]["model"], effect(cause)
             effects[model] = max(seen, effects.get(model, seen))
-    told = tell(first, result | {"subjects": [subject]})  # alone, so that its name is left out
     return Finding(
         kind,
-        _reasons(causes) or f"{told.title}.",
+        _reasons(causes) or f"{title(first)}.",
         bool(_reasons(causes)) or kind in (INCONCLUSIVE, UNSUPPORTED),
         {
             profile: sorted({c for x in causes if profile in x["profiles"] for c in x["at_stake"]})
@@ -148,12 +148,12 @@ def _finding(group: list[tuple[Kind, Row]], subject: Row, result: Result) -> Fin
         },
         effects,
         count(sum(cause["subjects"][subject["name"]] for cause in causes), "test"),
-        told.example,
-        told.message,
+        first["example"]["case"] or first["example"]["test"],
+        first["example"]["message"],
     )
 
 
-def _conventions(subject: Row, causes: list[Row]) -> Finding:
+def _conventions(subject: Subject, causes: list[Cause]) -> Finding:
     """They hold in every profile, though only a run beyond the maths lists a cause for them."""
     declared = subject["conventions"]
     words = []

@@ -1,9 +1,7 @@
 """The scoreboard's tables and sentences, built once for both HTML and Markdown."""
 
-from typing import NamedTuple
-
 from conformance.arithmetic.bounds import PROMISE
-from conformance.report.formatting import number
+from conformance.report.formatting import Cell, number
 from conformance.report.wording import count
 from conformance.scoreboard.entrants import Entrant, Tests
 from conformance.scoreboard.findings import (
@@ -50,16 +48,9 @@ ON_PROFILES = dict(
 )
 
 
-class Link(NamedTuple):
-    text: str
-    style: str  # a kind's name, "right", "slight" or "plain"
-    anchor: str = ""
-    detail: str = ""
-
-
-def _to(finding: Finding, text: str = "", style: str = "", detail: str = "") -> Link:
+def _to(finding: Finding, text: str = "", style: str = "", detail: str = "") -> Cell:
     text = text or f"{finding.kind.mark}{finding.number}"
-    return Link(text, style or finding.kind.name, f"finding-{finding.number}", detail)
+    return Cell(text, style or finding.kind.name, detail, f"finding-{finding.number}")
 
 
 def headline(entrants: list[Entrant]) -> list[tuple[str, list[str]]]:
@@ -86,7 +77,7 @@ def models(entrants: list[Entrant]) -> list[str]:
     return sorted({model for entrant in entrants for model in entrant.models})
 
 
-def standing(entrant: Entrant, model: str) -> Link | None:
+def standing(entrant: Entrant, model: str) -> Cell | None:
     """Whether this model's maths is right, and how much was measured. None if there is no model."""
     link = _verdict(entrant, model)
     if link and link.detail and model in entrant.coverage:
@@ -95,16 +86,16 @@ def standing(entrant: Entrant, model: str) -> Link | None:
     return link
 
 
-def _verdict(entrant: Entrant, model: str) -> Link | None:
+def _verdict(entrant: Entrant, model: str) -> Cell | None:
     if MATHS not in entrant.clauses:
-        return Link("not run", "plain", entrant.anchor)
+        return Cell("not run", "plain", anchor=entrant.anchor)
     if (tests := entrant.models.get(model)) is None:
         return None
     cases = count(tests.measured, "case")
     if tests.departed:
         extent = f"in {tests.departed:,} of {cases}"
         if not (wrong := entrant.wrong(model)):
-            return Link(f"{WRONG.mark} wrong", WRONG.name, entrant.anchor, extent)
+            return Cell(f"{WRONG.mark} wrong", WRONG.name, extent, entrant.anchor)
         effect, finding = wrong[0]
         if len(wrong) > 1:  # the worst effect is not that of every case
             extent = f"{len(wrong)} causes, in {tests.departed:,} of {tests.measured:,}"
@@ -112,15 +103,15 @@ def _verdict(entrant: Entrant, model: str) -> Link | None:
             return _to(finding, effect.text, "slight", extent)
         return _to(finding, f"{WRONG.mark} {effect.text}", detail=extent)
     if not tests.passed:
-        return Link("not measured", "plain", entrant.anchor)
+        return Cell("not measured", "plain", anchor=entrant.anchor)
     if tests.inconclusive:
         cases = f"{tests.passed:,} of {cases}, the rest unclear"
     if not entrant.is_complete:
-        return Link("right so far", "plain", entrant.anchor, cases)
-    return Link("✓ right", "right", entrant.anchor, cases)
+        return Cell("right so far", "plain", cases, entrant.anchor)
+    return Cell("✓ right", "right", cases, entrant.anchor)
 
 
-def caveat(entrant: Entrant) -> Link | None:
+def caveat(entrant: Entrant) -> Cell | None:
     """The one thing to know: wrong maths, else a convention, else a hard case, else the rest."""
     for finding in entrant.findings:
         if finding.kind in (WRONG, UNSORTED, CONVENTION):
@@ -141,7 +132,7 @@ def clauses_met(entrant: Entrant, profile: str) -> str:
     return f"{met} of {len(measured)}" if measured else "none measured"
 
 
-def by_clause(entrants: list[Entrant], profile: str) -> list[tuple[Clause, list[list[Link]]]]:
+def by_clause(entrants: list[Entrant], profile: str) -> list[tuple[Clause, list[list[Cell]]]]:
     """A row for each clause that any entrant was asked. Another release may word it otherwise."""
     tests = [{c.id: each for c, each in e.clauses.get(profile, {}).items()} for e in entrants]
     asked = {c.id: c for entrant in entrants for c in entrant.clauses.get(profile, {})}
@@ -158,7 +149,7 @@ def by_clause(entrants: list[Entrant], profile: str) -> list[tuple[Clause, list[
     ]
 
 
-def _cell(entrant: Entrant, profile: str, clause: str, tests: Tests | None) -> list[Link]:
+def _cell(entrant: Entrant, profile: str, clause: str, tests: Tests | None) -> list[Cell]:
     if tests is None:
         return []
     kinds = {CONVENTION, *[INCONCLUSIVE] * bool(tests.inconclusive)}
@@ -166,10 +157,10 @@ def _cell(entrant: Entrant, profile: str, clause: str, tests: Tests | None) -> l
     causes = [f for f in entrant.findings if f.kind in kinds and clause in f.clauses[profile]]
     links = [_to(finding, detail=finding.summary) for finding in causes]
     if tests.departed:  # format 1 kept the causes of some failures only
-        return links or [Link(UNSORTED.mark, UNSORTED.name, entrant.anchor)]
+        return links or [Cell(UNSORTED.mark, UNSORTED.name, anchor=entrant.anchor)]
     if tests.passed:
-        return [Link("✓", "right", detail=count(tests.passed, "test")), *links]
-    return links or [Link(UNSUPPORTED.mark, UNSUPPORTED.name, f"{entrant.anchor}-lacks")]
+        return [Cell("✓", "right", detail=count(tests.passed, "test")), *links]
+    return links or [Cell(UNSUPPORTED.mark, UNSUPPORTED.name, anchor=f"{entrant.anchor}-lacks")]
 
 
 def by_kind(entrant: Entrant) -> list[tuple[Kind, list[Finding]]]:

@@ -79,13 +79,13 @@ def test_snippet_reproduces_the_entry_in_its_layout(judge, python):
 def test_cause_says_what_its_cases_share(fails, conditions):
     ran = cases("ComplementNB")
     where = {"model": "ComplementNB", "stage": "tables", "clause": "COMP-2"}
-    rows = [new_failure("it", case.id, case=case.id, **where) for case in ran if fails(case)]
+    rows = [new_failure("it", case.id) | where | {"case": case.id} for case in ran if fails(case)]
     (cause,) = group(rows, {("it", "ComplementNB"): [case.id for case in ran]})
     assert cause["conditions"] == conditions
 
 
 def test_terminal_stays_short_however_many_causes_there_are():
-    rows = [new_failure("it", "test_it", clause=clause, message="long " * 99) for clause in CLAUSES]
+    rows = [new_failure("it", "test") | {"clause": c, "message": "long " * 99} for c in CLAUSES]
     result = new_result("") | {"failed": True, "failures": rows, "causes": group(rows, {})}
     lines = str(Report(result)).splitlines()
     assert len(lines) <= 70
