@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -65,7 +66,10 @@ def results(tmp_path_factory):
     for name, options in runs.items():
         command = shlex.join([sys.executable, str(folder / "adapter.py"), name])
         options = [*options, "--command", command, "--quick", "--report-dir", folder / name]
-        subprocess.run([sys.executable, "-m", "conformance", "-n", "0", *options], cwd=ROOT)
+        environment = os.environ | {"PYTHONPATH": str(ROOT)}  # the adapter imports the reference
+        subprocess.run(
+            [sys.executable, "-m", "conformance", "-n", "0", *options], env=environment, cwd=ROOT
+        )
     return {name: folder / name / "agreement.json" for name in runs}
 
 
