@@ -75,7 +75,9 @@ def quick(model: str, profile: str, runs: Callable[[Case], bool] = bool) -> set[
     seen = {choice for case in chosen for choice in case.choices}
     # The values that it lacks are there too, to be reported as unsupported.
     lacking = [case for case in _one_at_a_time(crossed) if not seen.issuperset(case.choices)]
-    return {*plain(model), *chosen, *lacking, *small, *lean_cases(model)}
+    # Otherwise a value might occur only in hard cases, which say nothing of the maths.
+    ordinary = quick(model, MATHS, runs) if profile == FULL else ()
+    return {*plain(model), *chosen, *lacking, *small, *lean_cases(model), *ordinary}
 
 
 @cache

@@ -210,3 +210,9 @@ def test_a_file_that_cannot_be_collected_spoils_the_verdict(judge, tmp_path):
     judged = judge(module_with(), *options, status=1)
     assert "could not be collected" in " ".join(judged.result["notes"])
     assert "PASSED" not in judged.output
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_quick_full_run_measures_every_setting_of_the_maths(model):
+    measured, existing = subsets.coverage(model, subsets.quick(model, "full"))
+    assert measured == existing
