@@ -216,3 +216,10 @@ def test_a_file_that_cannot_be_collected_spoils_the_verdict(judge, tmp_path):
 def test_quick_full_run_measures_every_setting_of_the_maths(model):
     measured, existing = subsets.coverage(model, subsets.quick(model, "full"))
     assert measured == existing
+
+
+@pytest.mark.parametrize(("seen", "least"), [(1e9, None), (1e300, None), (2, 10**9)])
+def test_reference_limits_its_categories(seen, least):
+    """ERR-8's own test is for estimators, and leaves the reference out."""
+    with pytest.raises(ValueError, match="limit"):
+        reference.checks.n_categories(np.array([seen], float), least)
