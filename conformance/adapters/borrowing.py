@@ -2,9 +2,10 @@
 
 The test tools are borrowed from the suite's environment. A missing library is replaced by a
 stand-in while the test's file loads, so that only the tests that really use it are unsupported.
+So is Hypothesis, whose compiled part fits one minor version of Python.
 """
 
-import importlib
+import importlib.util
 import inspect
 import re
 import sys
@@ -13,7 +14,7 @@ from collections.abc import Iterator, Sequence
 from importlib import metadata
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any
 
 from conformance.adapters import wire
 
@@ -32,10 +33,28 @@ class StandIn(ModuleType):
     def __getattr__(self, name: str) -> StandIn:
         if name.startswith("__"):
             raise AttributeError(name)
-        return StandIn(self.__name__)
+        return type(self)(self.__name__)
 
-    def __call__(self, *arguments: object, **options: object) -> NoReturn:
+    def __call__(self, *arguments: object, **options: object) -> object:
         raise Missing(f"{self.__name__.partition('.')[0]}, which is not installed")
+
+
+class NoHypothesis(StandIn):
+    """Its strategies, decorators and base classes are used while a file loads."""
+
+    def __mro_entries__(self, bases: object) -> tuple[()]:
+        return ()
+
+    def __call__(self, *arguments: object, **options: object) -> object:
+        if self.__name__ not in sys.modules:  # so the file has loaded, and this is a test
+            raise Missing("hypothesis, which is built for another Python")
+        if arguments and inspect.isfunction(arguments[0]):
+
+            def test(**_: object) -> None:
+                self()
+
+            return test
+        return self
 
 
 def modules_of(distribution: str, folders: Sequence[str]) -> Iterator[str]:
@@ -54,16 +73,28 @@ class Lender:
     def __init__(self, folders: Sequence[str]) -> None:
         self.folders, self.offers_stand_ins = folders, False
         self.lent = {name for tool in TOOLS for name in modules_of(tool, folders)}
+        self.stand_ins = dict.fromkeys(LIBRARIES, StandIn)
+
+    def install(self) -> Lender:
+        has_its_own = importlib.util.find_spec("hypothesis")
+        sys.meta_path.append(self)
+        try:
+            if not has_its_own:
+                importlib.import_module("hypothesis")
+        except ImportError:
+            self.lent.discard("hypothesis")
+            self.stand_ins["hypothesis"] = NoHypothesis
+        return self
 
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
         if name in self.lent:
             return PathFinder.find_spec(name, self.folders)
-        if self.offers_stand_ins and name.partition(".")[0] in LIBRARIES:
+        if self.offers_stand_ins and name.partition(".")[0] in self.stand_ins:
             return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
         return None
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
-        return StandIn(spec.name)
+        return self.stand_ins[spec.name.partition(".")[0]](spec.name)
 
     def exec_module(self, module: ModuleType) -> None:
         pass
@@ -74,8 +105,7 @@ def run_test(folders: Sequence[str], call: bytes, caps_memory: bool) -> Any:
     from conformance.adapters.driver import Problem, describe
 
     lender = next((hook for hook in sys.meta_path if isinstance(hook, Lender)), None)
-    if not lender:
-        sys.meta_path.append(lender := Lender(folders))
+    lender = lender or Lender(folders).install()
     if caps_memory and sys.platform == "linux":
         import resource
 

@@ -51,6 +51,7 @@ def test_crash_exit_and_hang_are_each_one_named_result(judge, tmp_path):
 @pytest.fixture
 def loaded(tmp_path, monkeypatch):
     """The candidates of a module or a command, with this source, in the current folder."""
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
     monkeypatch.chdir(tmp_path)
     found = []
 
@@ -104,13 +105,16 @@ def test_unusable_module_names_the_cause(loaded, source, message):
         loaded(source)
 
 
-def test_module_is_judged_in_an_environment_with_only_numpy(judge, tmp_path):
+@pytest.mark.parametrize("is_another_python", [False, True])
+def test_module_is_judged_in_an_environment_with_only_numpy(judge, tmp_path, is_another_python):
     """It has our import name there, and must see neither our package nor a stand-in for SciPy."""
     venv.create(home := tmp_path / "theirs", symlinks=sys.platform != "win32")
     places = sysconfig.get_paths(vars={"base": home, "platbase": home})
     site, python = Path(places["purelib"]), Path(places["scripts"]) / "python"
     for folder in Path(np.__file__).parents[1].glob("numpy*"):
         (site / folder.name).symlink_to(folder)
+    if is_another_python:  # which cannot import the compiled part of our Hypothesis
+        (site / "other.pth").write_text("import sys; sys.modules['hypothesis._native'] = None\n")
     (site / "mojolearn.py").write_text(
         "from conformance.oracle import reference\n"
         "import importlib.util\n"
@@ -121,11 +125,16 @@ def test_module_is_judged_in_an_environment_with_only_numpy(judge, tmp_path):
     )
     options = "--python", python, "--implementation", "mojolearn", "--precision", "float64"
     selection = "plain] or alpha_must or batching_does_not or sparse_input or can_be_read"
-    judged = judge(None, *options, "--quick", "-k", selection, status=1, PYTHONPATH="")
+    (suite := tmp_path / "suite").mkdir()  # on the path without our mojolearn
+    (suite / "conformance").symlink_to(ROOT / "conformance")
+    judged = judge(None, *options, "--quick", "-k", selection, status=1, PYTHONPATH=str(suite))
     assert judged.subject["path"].endswith("site-packages/mojolearn.py")
     assert {row["clause"] for row in judged.result["failures"]} == {"API-2"}  # no get_params
     assert judged.counts("ALPHA-1")["passed"] == 3
-    assert judged.counts("TRAIN-2")["passed"] == 1
+    assert judged.counts("TRAIN-2").get("passed", 0) == 1 - is_another_python
+    lacks = judged.subject["lacks"]
+    assert ("hypothesis, which is built for another Python" in lacks) == is_another_python
+    assert not any("cannot load" in lack for lack in lacks)
     assert judged.counts("BERN-2")["passed"] == 1
     assert set(judged.counts("IN-2")) == {"unsupported"}
 
