@@ -14,7 +14,7 @@ from conformance.results.formats import read_result
 from conformance.results.lacks import by_model, without_reason
 from conformance.results.records import Result, Subject
 from conformance.scoreboard.findings import WRONG, Effect, Finding, findings_of
-from conformance.specification import MATHS, Clause
+from conformance.specification import FULL, MATHS, Clause
 
 
 class Tests(NamedTuple):
@@ -41,7 +41,7 @@ class Entrant:
     name: str
     version: str
     precision: str
-    run: str  # "quick run", "partial run" and the like; empty for a whole one
+    run: str  # "quick maths run", "partial run" and the like; empty for a whole one
     created: str
     notes: list[str]
     is_complete: bool
@@ -117,6 +117,7 @@ def _entrant(subject: Subject, result: Result) -> Entrant:
             if subject["name"] in by_subject:
                 clauses[profile][clause] = Tests.of(by_subject[subject["name"]])
     run = ["partial"] * (not result["complete"]) + ["quick"] * bool(result["quick"])
+    run += [str(result["profile"])] * (result["profile"] != FULL)
     return Entrant(
         f"{name}, {mode} mode" if mode else name,
         str(subject["version"] or ""),

@@ -207,6 +207,10 @@ def test_result_of_format_1_claims_nothing_about_the_maths(results, pages):
         assert "Right in every" not in page.text
 
 
+def test_run_of_one_profile_is_named_as_such(entrants):
+    assert (entrants["right"].run, entrants["smoothed"].run) == ("quick maths run", "quick run")
+
+
 def test_two_results_of_one_implementation_stay_apart(results):
     assert [e.name for e in read_entrants([results["right"]] * 2)] == ["right", "right (2)"]
 
