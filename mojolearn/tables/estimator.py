@@ -165,12 +165,15 @@ class TableNB[Learnt: Columns](NaiveBayes[TableModel[Learnt]]):
         return texts[0].top_words(model, n)
 
     def plot(self, columns: Sequence[str | int] | None = None) -> Figure:
-        """Draw each column's distribution in each class. It needs the extra ``plot``.
+        """Draw each column's distribution in each class, and each pair as a heat map.
+
+        It needs the extra ``plot``.
 
         Parameters
         ----------
         columns : list of names or positions, optional
-            By default the first 24 of those that the model uses.
+            A pair is named as "a & b". By default there are up to 24 panels: the first columns that
+            the model uses, and its first 6 pairs.
 
         Returns
         -------
@@ -178,14 +181,14 @@ class TableNB[Learnt: Columns](NaiveBayes[TableModel[Learnt]]):
         """
         return plot_columns(fitted_model(self), columns)
 
-    def _more_about_columns(self) -> Mapping[str, Sequence[str]]:
+    def _more_about_terms(self) -> Mapping[str, Sequence[str]]:
         return {}
 
     def _repr_html_(self) -> str:
         """A notebook shows a fitted model's columns, and otherwise scikit-learn's diagram."""
         if self._fitted is None:
             return str(estimator_html_repr(self))
-        return columns_as_html(self._fitted, repr(self), self._more_about_columns())
+        return columns_as_html(self._fitted, repr(self), self._more_about_terms())
 
     def _repr_mimebundle_(self, **options: object) -> dict[str, str]:
         bundle: dict[str, str] = super()._repr_mimebundle_(**options)

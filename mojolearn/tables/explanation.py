@@ -11,7 +11,7 @@ from scipy import sparse
 
 from mojolearn.core.contributions import Contributions, compared, require_room
 from mojolearn.core.explanation import Explanation, names_for
-from mojolearn.inputs.arrays import AnyArray, BoolArray
+from mojolearn.inputs.arrays import AnyArray, BoolArray, IntArray
 from mojolearn.inputs.matrix import Data, Matrix
 from mojolearn.tables.model import TableModel
 from mojolearn.tables.reading.cells import Cell, Kind, is_mark, kind_of
@@ -34,7 +34,7 @@ class RowExplanation(Explanation):
         category", "unknown words", or "unused column" for one in which training found nothing
         to learn.
     n_cells : int
-        How many of the terms are whole cells, and not words.
+        How many of the terms are whole cells or pairs of cells, and not words.
     """
 
     left_out: dict[str, str]
@@ -43,9 +43,8 @@ class RowExplanation(Explanation):
     def _describe(self, j: int) -> str:
         if j >= self.n_cells:
             return f"{self.feature_names[j]:.80}"
-        value = self.values[j]
-        text = f"{value:.7g}" if isinstance(value, float | np.floating) else str(value)
-        return f"{self.feature_names[j]} = {text:.80}"
+        cells = self.values[j] if type(self.values[j]) is tuple else [self.values[j]]
+        return f"{self.feature_names[j]} = {' & '.join(map(_as_text, cells))}"
 
     def _rows(self) -> tuple[str, list[tuple[str, float]]]:
         title, rows = super()._rows()
@@ -62,9 +61,11 @@ class RowExplanation(Explanation):
 class TableContributions(Contributions):
     """`Contributions` of a table's rows.
 
+    `terms` and `feature_names` hold the columns, and then any pairs of columns, as "a & b".
+
     Attributes
     ----------
-    counted : bool array of the shape of `terms`
+    counted : bool array of shape (n_samples, n_features)
         Whether each cell counted.
     used : bool array of shape (n_features,)
         Whether training found something to learn in each column.
@@ -72,6 +73,8 @@ class TableContributions(Contributions):
     words : CSR array of shape (n_samples, n_words)
         The terms of the text columns, split among their known words.
     word_names : array of shape (n_words,)
+    pairs : int array of shape (n_pairs, 2)
+        The positions of each pair's columns.
     """
 
     counted: BoolArray
@@ -79,6 +82,7 @@ class TableContributions(Contributions):
     is_text: BoolArray
     words: Matrix
     word_names: AnyArray
+    pairs: IntArray
 
     def __getitem__(self, row: int) -> RowExplanation:
         plain, counted = super().__getitem__(row), self.counted[row]
@@ -86,7 +90,9 @@ class TableContributions(Contributions):
             str(self.feature_names[j]): _reason(plain.values[j], self.used[j], self.is_text[j])
             for j in np.flatnonzero(~counted)
         }
-        whole, row = ~(self.is_text & counted), range(len(self))[row]
+        whole = np.append(~(self.is_text & counted), np.ones(len(self.pairs), bool))
+        both = np.fromiter(map(tuple, plain.values[self.pairs]), object, len(self.pairs))
+        values, row = np.append(plain.values, both), range(len(self))[row]
         words = slice(*self.words.indptr[row : row + 2])
         names = self.word_names[self.words.indices[words]]
         return RowExplanation(
@@ -94,10 +100,14 @@ class TableContributions(Contributions):
             baseline=plain.baseline,
             contributions=np.append(plain.contributions[whole], self.words.data[words]),
             feature_names=np.append(self.feature_names[whole], names),
-            values=np.append(plain.values[whole], names),
+            values=np.append(values[whole], names),
             left_out=left_out,
             n_cells=int(whole.sum()),
         )
+
+
+def _as_text(cell: Cell) -> str:
+    return f"{cell:.7g}" if isinstance(cell, float | np.floating) else f"{cell!s:.80}"
 
 
 def _reason(cell: Cell, is_used: bool, is_text: bool) -> str:
@@ -112,8 +122,8 @@ def contributions_of(
     require_room(table.shape)
     (pairs, baselines), names = compared(model, table, classes), names_for(model, given)
     terms, counted = np.empty(table.shape), np.empty(table.shape, bool)
-    for family in model.families:
-        block = family.block(table, EVERY_ROW)
+    blocks = [family.block(table, EVERY_ROW) for family in model.families]
+    for family, block in zip(model.families, blocks, strict=True):
         terms[:, family.columns], counted[:, family.columns] = family.terms(block, pairs)
     words, word_names = sparse.csr_array((len(terms), 0)), list[str]()
     for text in model.texts:
@@ -124,7 +134,12 @@ def contributions_of(
         own = sparse.csr_array((found.terms, (found.rows, found.words)), shape)
         words = sparse.hstack([words, own], "csr")
         word_names += [prefix + name for name in found.names]
+    paired = np.zeros((0, 2), np.int64)
+    if model.pairs:
+        terms = np.hstack([terms, model.pairs.terms(model.pairs.block(blocks), pairs)[0]])
+        names, paired = np.append(names, model.pairs.names(names)), model.pairs.columns
     return TableContributions(
+        pairs=paired,
         classes=model.classes[pairs],
         baselines=baselines,
         terms=terms,

@@ -57,6 +57,10 @@ class Family(ABC):
     def is_used(self, i: int) -> bool:
         """False for a column that is always left out."""
 
+    def has_shape(self, i: int) -> bool:
+        """Whether a used column has a distribution to describe."""
+        return True
+
     @abstractmethod
     def summary(self, i: int) -> str:
         """A few words on what a used column has learned."""
@@ -71,15 +75,13 @@ class Family(ABC):
         return low if low == high else f"{low} to {high}"
 
 
-class Lookup(Family):
-    """Each cell picks one term from its column's. A code past the last picks none."""
+class Lookup:
+    """Each code picks one of its own (classes, codes) terms. A code past the last picks none."""
 
-    def __init__(self, statistics: Columns, columns: IntArray, terms: Sequence[FloatArray]) -> None:
-        """`terms` holds a (classes, codes) array for each of these columns."""
-        super().__init__(statistics, columns)
+    def __init__(self, terms: Sequence[FloatArray], n_classes: int) -> None:
         self._offsets = np.cumsum([0, *(each.shape[1] for each in terms)], dtype=np.int64)
         # A last column of zeros stands for a cell that is left out.
-        self._terms = np.hstack([*terms, np.zeros((self.n_classes, 1))])
+        self._terms = np.hstack([*terms, np.zeros((n_classes, 1))])
 
     def formula(self) -> tuple[Encoding, Formula]:
         return lookup_formula(self._offsets, self._terms)
@@ -94,7 +96,7 @@ class Lookup(Family):
         return bool(self._offsets[i + 1] > self._offsets[i])
 
 
-class Categories(Lookup):
+class Categories(Lookup, Family):
     """Categories known by value."""
 
     name = "categorical"
@@ -107,7 +109,8 @@ class Categories(Lookup):
         terms: Sequence[FloatArray],
     ) -> None:
         """The terms are `log_p`, unless the model weighs its columns."""
-        super().__init__(statistics, columns, terms)
+        Family.__init__(self, statistics, columns)
+        Lookup.__init__(self, terms, self.n_classes)
         self.log_p = log_p
         self.vocabularies = [
             statistics.vocabulary(j) if self.is_used(i) else NO_CATEGORIES
@@ -116,6 +119,9 @@ class Categories(Lookup):
 
     def block(self, table: Table, rows: slice) -> AnyArray:
         return table.code_block(self.columns, rows, self.vocabularies)
+
+    def has_shape(self, i: int) -> bool:
+        return self.log_p[i].size > 0
 
     def summary(self, i: int) -> str:
         categories = self.vocabularies[i].categories

@@ -17,6 +17,7 @@ from mojolearn.tables.family import Family, lookup_formula
 from mojolearn.tables.reading.cells import Kind
 from mojolearn.tables.reading.table import Table
 from mojolearn.tables.text.column import Text
+from mojolearn.tables.weighted.pair_family import Pairs
 
 FEW_ROWS = 48  # Python reads so few sooner than a library hands over their columns
 
@@ -29,7 +30,7 @@ class TableModel[Learnt: Columns](FittedModel):
         learned: Learned,
         parameters: Parameters,
         prior: Prior,
-        families: Callable[[], Sequence[Family | Text]],
+        families: Callable[[], Sequence[Family | Text | Pairs]],
     ) -> None:
         """The families hold each column once. They wait for a query, so that a batch is cheap."""
         super().__init__(learned, parameters, prior)
@@ -37,10 +38,11 @@ class TableModel[Learnt: Columns](FittedModel):
         self.headers = self.statistics.headers if names is None else tuple(names.tolist())
 
     @cached_property
-    def _parts(self) -> tuple[list[Family], list[Text]]:
+    def _parts(self) -> tuple[list[Family], list[Text], Pairs | None]:
         parts = self._build_families()
-        families = [part for part in parts if not isinstance(part, Text) and len(part.columns)]
-        return families, [part for part in parts if isinstance(part, Text)]
+        families = [part for part in parts if isinstance(part, Family) and len(part.columns)]
+        pairs = next((part for part in parts if isinstance(part, Pairs)), None)
+        return families, [part for part in parts if isinstance(part, Text)], pairs
 
     @property
     def families(self) -> list[Family]:
@@ -49,6 +51,10 @@ class TableModel[Learnt: Columns](FittedModel):
     @property
     def texts(self) -> list[Text]:
         return self._parts[1]
+
+    @property
+    def pairs(self) -> Pairs | None:
+        return self._parts[2]
 
     def columns(self) -> Iterator[tuple[Family | Text, int]]:
         """Each column's family, and its index there."""
@@ -59,7 +65,7 @@ class TableModel[Learnt: Columns](FittedModel):
     @cached_property
     def _predictors(self) -> list[Predictor]:
         self.require_data()
-        formulas = [family.formula() for family in self.families]
+        formulas = [part.formula() for part in [*self.families, self.pairs] if part]
         return predictors_for(formulas, self.prior_scores(), self.mode)
 
     @cached_property
@@ -75,7 +81,7 @@ class TableModel[Learnt: Columns](FittedModel):
         return found
 
     def _predict_rows(self, table: Table, result: Result, rows: slice) -> AnyArray:
-        families, texts = self._parts
+        families, texts, pairs = self._parts
         carried = NOTHING
         if texts:
             carried = np.zeros((len(range(table.shape[0])[rows]), len(self.classes) + 1))
@@ -83,9 +89,13 @@ class TableModel[Learnt: Columns](FittedModel):
                 text.add_scores(table, rows, carried[:, :-1])
             if not families:
                 return self.from_sums(carried, result)
-        for family, predictor in zip(families, self._predictors, strict=True):
-            wanted = result if family is families[-1] else Result.PARTIAL_SUMS
-            carried = predictor(family.block(table, rows), wanted, carried)
+        blocks = [family.block(table, rows) for family in families]
+        if pairs:
+            blocks.append(pairs.block(blocks))
+        for block, predictor in zip(blocks, self._predictors, strict=True):
+            carried = predictor(
+                block, result if block is blocks[-1] else Result.PARTIAL_SUMS, carried
+            )
         return carried
 
     def from_sums(self, sums: FloatArray, result: Result) -> AnyArray:

@@ -8,31 +8,47 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mojolearn.core.explanation import names_for
-from mojolearn.tables.family import Profile
+from mojolearn.inputs.arrays import FloatArray
+from mojolearn.tables.family import Family, Profile
 from mojolearn.tables.model import TableModel
 from mojolearn.tables.reading.cells import Kind
+from mojolearn.tables.text.column import Text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-MOST_ROWS, MOST_PANELS, MOST_BARS = 200, 24, 12
+MOST_ROWS, MOST_PANELS, MOST_PAIRS, MOST_BARS = 200, 24, 6, 12
 
 
 def columns_as_html(model: TableModel[Any], title: str, more: Mapping[str, Sequence[str]]) -> str:
-    """`more` adds a heading and one text for each column."""
+    """`more` adds a heading and one text for each column and then each pair."""
     names = names_for(model, None)
     rows = [_row("th", ["column", "distribution", "learned", *more])]
     for j, (family, i) in zip(range(MOST_ROWS), model.columns(), strict=False):
-        about = [family.name, family.summary(i)] if family.is_used(i) else ["", "left out"]
+        about = [family.name, family.summary(i)] if _has_shape(family, i) else ["", _why(family, i)]
         rows.append(_row("td", [str(names[j]), *about, *(texts[j] for texts in more.values())]))
     if model.n_features > MOST_ROWS:
         rows.append(_row("td", [f"({model.n_features - MOST_ROWS} more)"]))
+    if pairs := model.pairs:
+        for i, name in enumerate(pairs.names(names)):
+            size = "{1} by {2} cells".format(*pairs.grid(i)[0].shape)
+            texts = [each[model.n_features + i] for each in more.values()]
+            rows.append(_row("td", [name, pairs.name, size, *texts]))
     classes = ", ".join(map(str, model.classes[:8])) + ", ..." * (len(model.classes) > 8)
     caption = html.escape(f"{title}: {len(model.classes)} classes ({classes})")
     # The classes keep a notebook from typesetting a name that holds dollar signs.
     start = f'<table class="tex2jax_ignore mathjax_ignore"><caption>{caption}</caption>'
     return f"{start}{''.join(rows)}</table>"
+
+
+def _has_shape(family: Family | Text, i: int) -> bool:
+    """A column without bins may still count, by whether its cell is missing."""
+    return family.is_used(i) and (isinstance(family, Text) or family.has_shape(i))
+
+
+def _why(family: Family | Text, i: int) -> str:
+    return "only whether it is missing" if family.is_used(i) else "left out"
 
 
 def _row(tag: str, texts: list[str]) -> str:
@@ -47,11 +63,19 @@ def plot_columns(model: TableModel[Any], wanted: Sequence[str | int] | None) -> 
         raise ImportError('plot needs Matplotlib: pip install "mojolearn-nb[plot]".') from error
 
     names, columns = names_for(model, None).tolist(), list(model.columns())
+    names += model.pairs.names(np.array(names, object)) if model.pairs else []
     if wanted is None:
-        chosen = [j for j, (family, i) in enumerate(columns) if family.is_used(i)][:MOST_PANELS]
+        paired = list(range(len(columns), len(names)))[:MOST_PAIRS]
+        chosen = [j for j, column in enumerate(columns) if _has_shape(*column)]
+        chosen = chosen[: MOST_PANELS - len(paired)] + paired
     else:
         wanted = [wanted] if isinstance(wanted, str | int) else wanted
-        chosen = [position_of(column, names) for column in wanted]
+        chosen = [
+            position_of(each, names)
+            if isinstance(each, str)
+            else position_of(each, names[: len(columns)])
+            for each in wanted
+        ]
     if not chosen:
         raise ValueError("There is no column to draw.")
     across = min(len(chosen), 3 if len(chosen) <= 9 else 4)
@@ -62,9 +86,16 @@ def plot_columns(model: TableModel[Any], wanted: Sequence[str | int] | None) -> 
         size = 3.4 * across + 1.2, 2.5 * down
         figure = plt.figure(figsize=size, layout="constrained")
         for panel, j in enumerate(chosen, 1):
-            axes, (family, i) = figure.add_subplot(down, across, panel), columns[j]
-            axes.set_title(_short(names[j], 36) + " (left out)" * (not family.is_used(i)))
-            if family.is_used(i):
+            axes = figure.add_subplot(down, across, panel)
+            axes.set_title(_short(names[j] if j >= 0 else names[j + len(columns)], 36))
+            if model.pairs and j >= len(columns):
+                sides = [_short(names[k], 24) for k in model.pairs.columns[j - len(columns)]]
+                _draw_pair(axes, *model.pairs.grid(j - len(columns)), sides, colours)
+                continue
+            family, i = columns[j]
+            if not _has_shape(family, i):
+                axes.set_title(f"{axes.get_title()} ({_why(family, i)})")
+            else:
                 axes.set_prop_cycle(color=colours)
                 _draw(axes, family.profile(i), family.kinds[i])
         keys = [plt.Rectangle((0, 0), 1, 1, color=colour) for colour in colours]  # type: ignore[attr-defined]
@@ -106,3 +137,23 @@ def _draw(axes: Axes, profile: Profile, kind: Kind) -> None:
         axes.tick_params("x", labelrotation=40)
     axes.plot(places, heights.T)
     axes.set(xlabel="seconds" * (kind is Kind.DURATIONS), ylim=(0, 1.05 * heights.max()))
+
+
+def _draw_pair(
+    axes: Axes,
+    terms: FloatArray,
+    down: list[str],
+    across: list[str],
+    sides: list[str],
+    colours: FloatArray,
+) -> None:
+    """A cell has the colour of the class that it favours, as deep as its lead over the next."""
+    ordered = np.sort(terms, axis=0)
+    lead, picture = ordered[-1] - ordered[-2], colours[terms.argmax(axis=0)]
+    picture[..., 3] = lead / (lead.max() or 1)
+    axes.imshow(picture, origin="lower", aspect="auto")
+    for labels, set_ticks, slant in [(down, axes.set_yticks, 0), (across, axes.set_xticks, 40)]:
+        places = range(0, len(labels), math.ceil(len(labels) / 8))
+        texts = [_short(labels[k], 12) for k in places]
+        set_ticks(places, texts, rotation=slant, ha="right", fontsize="small")
+    axes.set(ylabel=sides[0], xlabel=f"{sides[1]}\ndeepest colour: log-odds +{lead.max():.2g}")

@@ -6,25 +6,38 @@ import numpy as np
 
 from mojolearn.inputs.arrays import AnyArray, FloatArray, IntArray
 from mojolearn.tables.family import Categories, Family, Lookup, Profile
-from mojolearn.tables.reading.cells import Kind
+from mojolearn.tables.reading.cells import Category, Kind
 from mojolearn.tables.reading.table import Table
+from mojolearn.tables.reading.vocabulary import Vocabulary
 from mojolearn.tables.text.column import Text
 from mojolearn.tables.weighted.binning import Bins
 from mojolearn.tables.weighted.histograms import Histograms
+from mojolearn.tables.weighted.pair_family import Pairs
 
 FINITE_RANGE = np.finfo(np.float64).min, np.finfo(np.float64).max
 
 
-def families_of(statistics: Histograms) -> list[Family | Text]:
-    histograms, weights = statistics.histograms, statistics.weights
+def families_of(statistics: Histograms) -> list[Family | Text | Pairs]:
+    histograms, weights, gaps = statistics.histograms, statistics.weights, statistics.gaps
     log_p = [histogram.log_p for histogram in histograms]
     share = statistics.offsets / max(1, sum(histogram.is_used for histogram in histograms))
     terms = [weight * each + share[:, None] for weight, each in zip(weights, log_p, strict=True)]
     words = np.flatnonzero([kind in (None, Kind.WORDS) for kind in statistics.kinds])
     numbers = np.flatnonzero([kind is not None and kind.is_numeric for kind in statistics.kinds])
+    for j, gap in gaps.items():
+        present, missing = np.hsplit(gap.weight * gap.terms, 2)
+        # An unknown category is present too, and so is the number of a column without bins.
+        others = [present] * (statistics.kinds[j] is Kind.WORDS or not terms[j].size)
+        terms[j] = np.hstack([terms[j] + present, *others, missing])
+    categories = Categories(statistics, words, [log_p[j] for j in words], [terms[j] for j in words])
+    for i, j in enumerate(words.tolist()):
+        if j in gaps:
+            categories.vocabularies[i] = WithMissing(categories.vocabularies[i].categories)
+    binned = Binned(statistics, numbers, [terms[j] for j in numbers])
     return [
-        Categories(statistics, words, [log_p[j] for j in words], [terms[j] for j in words]),
-        Binned(statistics, numbers, [terms[j] for j in numbers]),
+        categories,
+        binned,
+        *([Pairs(statistics, [categories, binned])] if statistics.pairs else []),
         *(
             Text(j, histogram.text.weighted(weights[j], share), len(share))
             for j, histogram in enumerate(histograms)
@@ -33,7 +46,14 @@ def families_of(statistics: Histograms) -> list[Family | Text]:
     ]
 
 
-class Binned(Lookup):
+class WithMissing(Vocabulary):
+    """A missing cell has a code of its own, after that of an unknown category."""
+
+    def code(self, category: Category | None) -> int:
+        return len(self) + 1 if self._tidy(category) is None else super().code(category)
+
+
+class Binned(Lookup, Family):
     """Numbers cut into bins, with one probability for each class and bin."""
 
     name = "histogram"
@@ -41,7 +61,8 @@ class Binned(Lookup):
     def __init__(
         self, statistics: Histograms, columns: IntArray, terms: Sequence[FloatArray]
     ) -> None:
-        super().__init__(statistics, columns, terms)
+        Family.__init__(self, statistics, columns)
+        Lookup.__init__(self, terms, self.n_classes)
         self._histograms = [statistics.histograms[j] for j in columns]
         self._bins = Bins([histogram.edges for histogram in self._histograms])
 
@@ -49,6 +70,9 @@ class Binned(Lookup):
         block = table.block(self.columns, rows, self.kinds)
         table.require_within(block, self.columns, rows, *FINITE_RANGE)
         return self._bins(block)
+
+    def has_shape(self, i: int) -> bool:
+        return len(self._histograms[i].edges) > 0
 
     def summary(self, i: int) -> str:
         edges = self._histograms[i].edges

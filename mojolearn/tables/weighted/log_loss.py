@@ -38,10 +38,18 @@ def add_log_loss(
     last: int,
     scratch: Doubles,
     out: Doubles,
+    slopes: Doubles,
+    n_slopes: int,
 ) -> None:
-    """`point` holds the weights, then the offsets. `out` gets their gradient, then the loss."""
+    """`point` holds the weights, then the offsets. `out` gets their gradient, then the loss.
+
+    If `slopes` has room, it gets the loss's slope along each score of each row.
+    """
     for row in range(first, last, TILE):
-        call(add_tile, (rows, point, row, min(TILE, last - row), scratch, out))
+        count = min(TILE, last - row)
+        call(add_tile, (rows, point, row, count, scratch, out))
+        for i in range(count * rows.width if n_slopes else 0):
+            slopes[row * rows.width + i] = scratch[i]
 
 
 @stage
@@ -51,7 +59,8 @@ def tile_loss(dtype: type, lanes: int) -> Stage:
     def add_tile_loss(
         rows: BinnedRows, point: Doubles, first: int, count: int, scratch: Doubles, out: Doubles
     ) -> int:
-        width, n_columns, zero = rows.width, rows.n_columns, splat(0.0, lanes)
+        width = lanes if lanes < 8 else rows.width  # a constant, where the classes are few
+        n_columns, zero = rows.n_columns, splat(0.0, lanes)
         scores, is_own, totals = scratch, scratch + TILE * width, scratch + 2 * TILE * width
         for r in range(count):
             for c in range(0, width, lanes):
@@ -63,7 +72,7 @@ def tile_loss(dtype: type, lanes: int) -> Stage:
 
         for j in range(n_columns):
             bins, weight = view(rows.bins, dtype) + (j * rows.n_rows + first), point[j]
-            for c in range(0, width, lanes):
+            for c in range(0, width if weight else 0, lanes):
                 terms = rows.terms + (2 * width * rows.starts[j] + c)
                 for r in range(count):
                     term = _term(terms, bins[r], width, is_own + (r * width + c), zero)

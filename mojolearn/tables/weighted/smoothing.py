@@ -16,7 +16,8 @@ from mojolearn.kernels.simd.pointers import Doubles
 from mojolearn.tables.weighted.binning import MOST_BINS
 
 WIDTHS = np.array([0.7, 1.5, 3, 6, 12])  # in bins
-IMAGINARY_ROWS = 2
+IMAGINARY_ROWS = np.array([1.0, 4, 16, 64, 256, 1024])
+WHILE_SHARING = 2.0  # imaginary rows, while the widths are compared
 
 
 @cache
@@ -27,35 +28,44 @@ def bells() -> FloatArray:
     return np.array([np.eye(MOST_BINS), *exp(-0.5 * scaled * scaled)])
 
 
-def category_probabilities(counts: FloatArray, one_row: FloatArray) -> FloatArray:
-    """p_ck, then the same with one row of class c taken out of bin k: (2, classes, bins)."""
-    return _estimate(counts, counts, one_row, one_row)
+def probabilities(
+    counts: FloatArray, one_row: FloatArray, prior: FloatArray, is_ordered: bool
+) -> FloatArray:
+    """p_ck, then the same with one row of class c taken out of bin k: (2, classes, bins).
 
-
-def bin_probabilities(counts: FloatArray, one_row: FloatArray, prior: FloatArray) -> FloatArray:
-    """The same after sharing each row out among nearby bins.
-
-    The widths are averaged, each by the leave-one-out probability that it gives to the labels.
+    How widely a row is shared, and then how many imaginary rows there are, are each an average over
+    some choices. A choice counts by the leave-one-out probability that it gives to the labels.
     """
-    n_bins = counts.shape[1]
-    sharing = bells()[:, :n_bins, :n_bins] * counts.sum(axis=0)
-    sharing /= sharing.sum(axis=2, keepdims=True)
-    shared, kept = product(counts, sharing), one_row * sharing.diagonal(axis1=1, axis2=2)[:, None]
-    joint, own = prior[:, None] * _estimate(counts, shared, one_row, kept)
-    rivals = joint.sum(axis=1, keepdims=True) - joint
-    seen = counts > 0
-    fits = -(log(1 + rivals[:, seen] / own[:, seen]) * counts[seen]).sum(axis=1)
-    shares = exp(fits - fits.max())[:, None, None]
-    shares /= shares.sum()
-    return _estimate(counts, (shares * shared).sum(axis=0), one_row, (shares * kept).sum(axis=0))
+
+    def shares(choices: FloatArray) -> FloatArray:
+        joint, own = prior[:, None] * choices
+        rivals, seen = joint.sum(axis=1, keepdims=True) - joint, counts > 0
+        fits = -(log(1 + rivals[:, seen] / own[:, seen]) * counts[seen]).sum(axis=1)
+        odds = exp(fits - fits.max())[:, None, None]
+        return np.asarray(odds / odds.sum())
+
+    shared, kept, n_bins = counts, one_row, counts.shape[1]
+    if is_ordered:
+        sharing = bells()[:, :n_bins, :n_bins] * counts.sum(axis=0)
+        sharing /= sharing.sum(axis=2, keepdims=True)
+        shared, kept = product(counts, sharing), one_row * sharing.diagonal(0, 1, 2)[:, None]
+        of_widths = shares(estimate(counts, shared, one_row, kept, WHILE_SHARING))
+        shared, kept = (of_widths * shared).sum(axis=0), (of_widths * kept).sum(axis=0)
+    choices = IMAGINARY_ROWS[:, None, None]
+    mean_log = (shares(estimate(counts, shared, one_row, kept, choices)) * log(1 / choices)).sum()
+    return estimate(counts, shared, one_row, kept, 1 / exp(np.array(mean_log)))
 
 
-def _estimate(
-    counts: FloatArray, shared: FloatArray, one_row: FloatArray, kept: FloatArray
+def estimate(
+    counts: FloatArray,
+    shared: FloatArray,
+    one_row: FloatArray,
+    kept: FloatArray,
+    n_imaginary: float | FloatArray,
 ) -> FloatArray:
     """Of the `one_row` that is taken out, the part `kept` was in its own bin."""
-    imaginary = shared.sum(axis=-2, keepdims=True) * (IMAGINARY_ROWS / counts.sum())
-    total = counts.sum(axis=1, keepdims=True) + IMAGINARY_ROWS
+    imaginary = shared.sum(axis=-2, keepdims=True) * (n_imaginary / counts.sum())
+    total = counts.sum(axis=1, keepdims=True) + n_imaginary
     others = np.maximum(shared - kept, 0)
     return np.array([(shared + imaginary) / total, (others + imaginary) / (total - one_row)])
 
