@@ -30,6 +30,8 @@ def minimum(
         step = np.linalg.solve(curvature * coupled, gradient)
         for length in 0.5 ** np.arange(30):
             trial = np.clip(point - length * step, low, high)
+            if abs(trial - point).max() < 1e-9:  # the loss can no longer tell the two apart
+                return np.asarray(trial)
             if (found := loss(trial)) < least:
                 point, least = trial, found
                 break

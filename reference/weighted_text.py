@@ -148,6 +148,14 @@ class WeightedText:
         log_loss = -self._targets[is_target] @ logs[is_target]
         return float(log_loss + self._pull @ (point - self._usual) ** 2 / 2)
 
+    def information(self) -> float:
+        """What a left-out text tells of its class, in nats."""
+        if not self._targets.size:
+            return 0.0
+        gains = log_posterior(self.log_prior + self._left_out @ self.point) - self.log_prior
+        is_target = self._targets > 0
+        return float(np.average(gains[is_target], weights=self._targets[is_target]))
+
     def _derivatives(self, point: Array) -> tuple[Array, Array]:
         P = np.exp(log_posterior(self.log_prior + self._left_out @ point))
         gradient, curvature = newton.of_log_loss(P, self._targets, self._left_out)
