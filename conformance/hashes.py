@@ -41,7 +41,7 @@ def hashes(subject: Subject, model: str, convert: Callable[[Any], Any] = np.asar
     found: dict[str, Any] = {}
     for shape in SHAPES:
         X, y, weights = inputs(model, shape)
-        X, parameters = MODELS[model].for_hashes(X)
+        X, parameters = MODELS[model].for_hashes(X, y)
         estimator = subject.make(model, **parameters).fit(convert(X), y, sample_weight=weights)
         for name, content in snapshot(estimator, convert(X)).items():
             found.setdefault(name, hashlib.sha256()).update(content)

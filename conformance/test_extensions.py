@@ -18,7 +18,7 @@ from conformance.judging.comparison import (
 )
 from conformance.judging.expectations import tolerances_for
 from conformance.matrix.datasets import sample
-from conformance.models import MODELS, having
+from conformance.models import MODELS, having, lacking
 
 merges, exchanges = pytest.mark.needs("merge"), pytest.mark.needs("from_sklearn", "to_sklearn")
 
@@ -28,6 +28,7 @@ def in_float64(subject, model, X, y):
 
 
 @merges
+@pytest.mark.models(*lacking("one fit"))
 @pytest.mark.clause("MERGE-1")
 @pytest.mark.parametrize("step", [1, 0.3], ids=["whole", "fractional"])
 def test_merged_shards_equal_one_fit(subject, model, step):
@@ -58,6 +59,7 @@ def test_merging_changes_no_bit(subject, model):
 
 
 @merges
+@pytest.mark.models(*lacking("one fit"))
 @pytest.mark.clause("MERGE-2")
 def test_unlike_models_are_not_merged(subject, model):
     X, y = sample(model)
@@ -80,6 +82,7 @@ def test_unlike_models_are_not_merged(subject, model):
 
 @pytest.mark.slow
 @pytest.mark.needs("dask")
+@pytest.mark.models(*lacking("one fit"))
 @pytest.mark.clause("DASK-1")
 @pytest.mark.parametrize("layout", [np.asarray, sparse.csr_matrix])
 def test_dask_equals_one_fit(subject, model, layout):
@@ -118,6 +121,8 @@ def test_explanation_sums_to_the_log_odds(subject, model, pair):
             lead, slack = joint[first] - joint[second], bound[first] + bound[second]
             require_within("the explanation's sum", total, lead, slack)
         # Changing one feature moves its own contribution and no other.
+        if "one fit" in MODELS[model].traits:
+            continue  # a step within a bin moves nothing, and a longer one moves pairs too
         changed = row.copy()
         changed[4] = row[4] == 0 if "counts" in MODELS[model].traits else 0.37
         moved = fitted.explain(changed, why.classes).contributions != why.contributions

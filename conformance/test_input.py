@@ -212,7 +212,10 @@ def test_labels(subject, model, form):
     y = hold([classes[code] for code in codes])
     expected = [classes[code] for code in subject.make(model).fit(X, codes).predict(X)]
     declared = np.asarray(hold(classes)).ravel()
-    for fitted in subject.make(model).fit(X, y), subject.make(model).partial_fit(X, y, declared):
+    models = [subject.make(model).fit(X, y)]
+    if "one fit" not in MODELS[model].traits:
+        models.append(subject.make(model).partial_fit(X, y, declared))
+    for fitted in models:
         assert np.asarray(fitted.classes_).tolist() == classes
         assert np.asarray(fitted.predict(X)).tolist() == expected
 
@@ -260,7 +263,9 @@ def test_input_is_left_as_it_was(subject, model, form):
     }
     before = {name: contents(value) for name, value in given.items()}
 
-    fitted = subject.make(model).partial_fit(given["X"], y, given["classes"], weights)
+    fitted = subject.make(model)
+    if "one fit" not in MODELS[model].traits:
+        fitted.partial_fit(given["X"], y, given["classes"], weights)
     fitted.fit(given["X"], y, weights).score(given["X"], y)
     methods = (
         "predict",

@@ -19,7 +19,7 @@ from conformance.judging.comparison import (
 )
 from conformance.judging.expectations import tolerances_for
 from conformance.matrix.datasets import sample
-from conformance.models import MODELS, having
+from conformance.models import MODELS, having, lacking
 
 pytestmark = pytest.mark.estimator
 
@@ -44,7 +44,7 @@ def test_no_parameter_may_be_given_by_position(subject, model):
 @pytest.mark.once
 @pytest.mark.clause("API-2")
 def test_parameters_can_be_read_and_set(subject, model):
-    estimator, name = subject.make(model), MODELS[model].smoothing
+    estimator, name = subject.make(model), MODELS[model].smoothing or MODELS[model].priors
     assert estimator.set_params(**{name: 0.25}) is estimator
     assert estimator.get_params(deep=True) == {**MODELS[model].defaults, name: 0.25}
     with pytest.raises(ValueError):  # noqa: PT011 (the documented interface gives no message)
@@ -76,6 +76,7 @@ def test_pipeline_routes_weights(subject, model, name):
     require_agreement(pipeline[-1], tolerances_for(subject, model, X, y, weights), X)
 
 
+@pytest.mark.models(*lacking("one fit"))
 @pytest.mark.clause("API-3")
 def test_search_and_calibration_train_it_on_each_fold(subject, model):
     X, y = sample(model, 120)

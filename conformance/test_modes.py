@@ -23,7 +23,7 @@ from conformance.judging.comparison import (
 )
 from conformance.judging.expectations import tolerances_for
 from conformance.matrix.datasets import sample
-from conformance.models import MODELS, having
+from conformance.models import MODELS, having, lacking
 
 pytestmark = pytest.mark.needs("set_numeric_mode")
 both_modes = pytest.mark.needs("identical mode", "fast mode")
@@ -72,6 +72,7 @@ def test_model_keeps_its_mode_until_the_next_fit(subject, model):
 
 
 @both_modes
+@pytest.mark.models(*lacking("one fit"))
 @pytest.mark.clause("MODE-3")
 def test_later_batch_stays_in_the_models_mode(subject, model):
     X, y = sample(model)
@@ -211,6 +212,7 @@ def flushing_to_zero():
 
 
 @identical
+@pytest.mark.models(*lacking("one fit"))
 @pytest.mark.clause("SAME-6")
 @pytest.mark.parametrize("tiny", ["results", "weights", "values"])
 def test_flush_to_zero_changes_no_bit(subject, model, tiny):

@@ -14,9 +14,10 @@ from conformance.judging.comparison import compare_ranking, require, require_wit
 from conformance.judging.expectations import expect, tolerances_for
 from conformance.matrix.datasets import generate, sample
 from conformance.matrix.seeding import seeded
-from conformance.models import MODELS, having
+from conformance.models import MODELS, having, lacking
 
 
+@pytest.mark.models(*lacking("one fit"))
 @pytest.mark.clause("PRED-5")
 @pytest.mark.parametrize("n_classes", [2, 19])
 def test_tie_goes_to_the_first_class(subject, model, n_classes):
@@ -149,6 +150,7 @@ def exact_posteriors(drawn):
 powers = st.one_of(st.integers(-12, 12), st.integers(-300, 300))
 
 
+@pytest.mark.models(*lacking("one fit"))
 @pytest.mark.clause("ACC-1", "ACC-2", "ACC-4")
 @settings(seeded, max_examples=60)
 @example(seed=0, scale=0, query_scale=0, weight=17, weight_spread=0, alpha=0, is_safe=True)

@@ -15,6 +15,7 @@ from conformance.judging.comparison import (
 from conformance.judging.expectations import expect, tolerances_for
 from conformance.matrix.datasets import generate
 from conformance.matrix.seeding import seeded
+from conformance.models import lacking
 
 # rows, features, classes, seed
 shapes = st.tuples(st.integers(12, 80), st.integers(1, 40), st.integers(2, 4), st.integers(0, 999))
@@ -31,6 +32,7 @@ def require_alike(subject, model, X, y, first, second):
     require(compare(observe(second, expected, X), expected, yardstick))
 
 
+@pytest.mark.models(*lacking("one fit"))
 @pytest.mark.clause("TRAIN-2")
 @example(shape=(12, 3, 2, 0), cuts=set(range(1, 12)))
 @seeded

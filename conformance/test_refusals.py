@@ -9,7 +9,7 @@ import pytest
 from scipy import sparse
 
 from conformance.matrix.datasets import sample
-from conformance.models import MODELS, having
+from conformance.models import MODELS, having, lacking
 
 
 def require_refused(estimator, clean, y, bad, message, at_prediction=True):
@@ -80,6 +80,7 @@ def test_values_outside_the_models_domain(subject, model, value):
             )
 
 
+@pytest.mark.models(*lacking("one fit"))
 @pytest.mark.clause("ERR-3")
 @pytest.mark.parametrize("label", [-1, 1, 9])
 def test_undeclared_label(subject, model, label):
@@ -122,8 +123,9 @@ def test_bad_weights(subject, model, kind):
     X, y = np.array([[0], [1], [1]]), np.array([0, 1, 1])
     with pytest.raises(ValueError, match="weight"):
         subject.make(model).fit(X, y, BAD_WEIGHTS[kind])
-    with pytest.raises(ValueError, match="weight"):
-        subject.make(model).partial_fit(X, y, [0, 1], BAD_WEIGHTS[kind])
+    if "one fit" not in MODELS[model].traits:
+        with pytest.raises(ValueError, match="weight"):
+            subject.make(model).partial_fit(X, y, [0, 1], BAD_WEIGHTS[kind])
 
 
 BAD_PRIORS = {
@@ -163,13 +165,15 @@ def test_bad_shapes(subject, model):
     for bad in (X[:, :-1], np.hstack([X, X]), X[0], X[None], X[:0], X[:, :0]):
         with pytest.raises(ValueError, match=r"feature|sample|2.?D|dim"):
             fitted.predict(bad)
-    with pytest.raises(ValueError, match="features"):
-        fitted.partial_fit(X[:, :-1], y)
+    if "one fit" not in MODELS[model].traits:
+        with pytest.raises(ValueError, match="features"):
+            fitted.partial_fit(X[:, :-1], y)
     with pytest.raises(ValueError, match=r"samples|rows"):
         fitted.fit(X, y[:-1])
 
 
 @pytest.mark.estimator
+@pytest.mark.models(*lacking("kinds"))
 @pytest.mark.clause("ERR-6")
 def test_reordered_columns(subject, model):
     X, y = sample(model)

@@ -23,7 +23,7 @@ from conformance.judging.comparison import (
 from conformance.judging.expectations import tolerances_for
 from conformance.matrix.datasets import sample
 from conformance.matrix.seeding import seeded
-from conformance.models import MODELS, having
+from conformance.models import MODELS, having, lacking
 
 
 def refused_calls(estimator, X, y):
@@ -48,6 +48,7 @@ def refused_calls(estimator, X, y):
     ]
 
 
+@pytest.mark.models(*lacking("one fit"))
 @pytest.mark.clause("STATE-1")
 def test_refused_call_changes_nothing(subject, model):
     X, y = sample(model)
@@ -149,8 +150,9 @@ def test_stored_model_has_the_same_bits_and_learns_on(subject, model, way, tmp_p
     original = subject.make(model).fit(X, y, weights)
     restored = ROUND_TRIPS[way](original, tmp_path)
     require_same_bits(snapshot(restored, X), snapshot(original, X))
-    restored.partial_fit(X[:3], y[:3])
-    require_same_bits(snapshot(restored, X), snapshot(original.partial_fit(X[:3], y[:3]), X))
+    if "one fit" not in MODELS[model].traits:
+        restored.partial_fit(X[:3], y[:3])
+        require_same_bits(snapshot(restored, X), snapshot(original.partial_fit(X[:3], y[:3]), X))
 
 
 @pytest.mark.estimator
@@ -305,6 +307,7 @@ class Life(RuleBasedStateMachine):
 
 
 @pytest.mark.once
+@pytest.mark.models(*lacking("one fit"))
 @pytest.mark.clause("STATE-1", "STATE-2", "STATE-4")
 def test_any_sequence_of_calls_follows_the_reference(subject, model):
     quick = settings(seeded, max_examples=10, stateful_step_count=20)

@@ -15,7 +15,7 @@ from conformance.judging.comparison import (
 from conformance.judging.expectations import tolerances_for
 from conformance.matrix.cases import Case
 from conformance.matrix.subsets import representative
-from conformance.models import MODELS, having
+from conformance.models import MODELS, having, lacking
 from conformance.specification import CLAUSES, SUITE
 
 REFERENCE = Subject("reference", "float64")
@@ -41,7 +41,7 @@ def test_described_defaults_are_scikit_learns(name):
 
 
 @pytest.mark.clause("SUITE-2")
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", lacking("one fit"))
 def test_reference_is_within_its_own_bounds_of_mpmath(name):
     for case in representative(name):
         if not np.any(case.parameters.get(MODELS[name].smoothing, 1)):

@@ -9,13 +9,11 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from conformance.arithmetic.bounds import UNIT_ROUNDOFF, gamma
 from conformance.judging.comparison import require_agreement, require_within
 from conformance.judging.expectations import tolerances_for
 from conformance.matrix.subsets import representative
-from conformance.oracle import reference
 
-mixed, weighted = pytest.mark.models("MixedNB"), pytest.mark.needs("WeightedNB")
+mixed = pytest.mark.models("MixedNB")
 estimator = pytest.mark.estimator
 both = pytest.mark.parametrize("name", ["MixedNB", "WeightedNB"])
 
@@ -181,6 +179,19 @@ def test_a_bad_cell_is_named_and_changes_nothing(subject, name, bad):
 
 @both
 @estimator
+@pytest.mark.clause("TABLE-7")
+def test_named_columns_go_by_name(subject, name):
+    columns, y = visitors()
+    X = pd.DataFrame(columns)
+    fitted = make(subject, name).fit(X, y)
+    for queries in (X[X.columns[::-1]], X.assign(id=range(len(X))), X.to_dict("records")):
+        require_alike(fitted.predict_proba(queries), fitted.predict_proba(X))
+    with pytest.raises(ValueError, match="reach"):
+        fitted.predict(X.drop(columns="reach"))
+
+
+@both
+@estimator
 @pytest.mark.clause("TABLE-6")
 def test_explanation_speaks_the_users_words(subject, name):
     columns, y = visitors()
@@ -190,7 +201,7 @@ def test_explanation_speaks_the_users_words(subject, name):
         why = fitted.explain(row, classes=(0, 1))
         assert list(why.left_out) == left_out
         assert f"town = {town}" in str(why)
-        assert np.count_nonzero(why.contributions) == 5 - len(left_out)
+        assert np.count_nonzero(why.contributions[:5]) == 5 - len(left_out)
         require_alike(
             1 / (1 + np.exp(-why.log_odds)),
             1 / (1 + np.divide(*fitted.predict_proba(row)[0, 1::-1])),
@@ -308,94 +319,3 @@ def test_the_weather_table(subject, model):
     fitted = subject.make(model, alpha=1e-9).fit(table[:, :4], table[:, 4])
     days = [["sunny", "cool", "high", "windy"], [None, "cool", "high", "windy"]]
     require_within("P(no)", fitted.predict_proba(days)[:, 0], [0.795, 0.590], 5e-4)
-
-
-# WeightedNB
-
-WEIGHTS = {
-    "none": lambda n: None,
-    "whole": lambda n: np.arange(n) % 4,
-    "relative": lambda n: 1e-3 * (np.arange(n) % 5) ** 2,
-}
-weightings = pytest.mark.parametrize("weights", WEIGHTS)
-
-
-def awkward_table(n=400):
-    """Beside the usual columns: names, ties, a constant, and a column without a value."""
-    columns, y = visitors(n)
-    columns["name"] = [f"person {i % (n - 9)}" for i in range(n)]
-    columns["spent"] = np.maximum(np.random.default_rng(1).normal(size=n) + y - 1, 0).tolist()
-    return as_rows(columns | {"planet": ["Earth"] * n, "notes": [None] * n}), y
-
-
-def weighted_pair(subject, weights):
-    X, y = awkward_table()
-    kinds = subject.module.WeightedNB, reference.WeightedNB
-    return X, *(kind().fit(X, y, WEIGHTS[weights](len(y))) for kind in kinds)
-
-
-@weighted
-@weightings
-@pytest.mark.once
-@pytest.mark.clause("WEIGHT-1")
-def test_histograms(subject, weights):
-    _, fitted, oracle = weighted_pair(subject, weights)
-    for j, edges in enumerate(oracle.bin_edges_):
-        require_within("bin_edges_", fitted.bin_edges_[j], edges, 2.0**-52 * abs(edges))
-        assert list(fitted.categories_[j]) == oracle.categories_[j]
-        require_within(
-            "feature_log_prob_", fitted.feature_log_prob_[j], oracle.feature_log_prob_[j], 1e-6
-        )
-
-
-@weighted
-@pytest.mark.clause("WEIGHT-2")
-def test_weighted_score(subject):
-    """With the implementation's own tables and weights, so that only the sum is judged."""
-    X, fitted, oracle = weighted_pair(subject, "none")
-    oracle.feature_weights_, oracle.class_offset_ = fitted.feature_weights_, fitted.class_offset_
-    for histogram, log_p in zip(oracle.histograms_, fitted.feature_log_prob_, strict=True):
-        histogram.log_p = log_p
-    on_edges = [
-        [None, edge, None, None, 1e9, "nobody", -1, None, 5] for edge in oracle.bin_edges_[1]
-    ]
-    joint = oracle.predict_joint_log_proba(X + on_edges)
-    # Logs are negative, so a score's terms are as large as itself, but for the offsets.
-    magnitude = abs(joint) + 2 * abs(oracle.class_offset_) + 1
-    bound = gamma(2 * len(X[0]) + 6, UNIT_ROUNDOFF[subject.precision]) * 2 * magnitude
-    require_within("the joint score", fitted.predict_joint_log_proba(X + on_edges), joint, bound)
-    expected = oracle.predict_proba(X + on_edges)
-    require_within("predict_proba", fitted.predict_proba(X + on_edges), expected, 1e-4)
-
-
-@weighted
-@weightings
-@pytest.mark.once
-@pytest.mark.clause("WEIGHT-3")
-def test_weights_minimise_the_loss(subject, weights):
-    _, fitted, oracle = weighted_pair(subject, weights)
-    assert 0 <= fitted.feature_weights_.min() <= fitted.feature_weights_.max() <= 2
-    found, least = (
-        oracle.loss(np.r_[each.feature_weights_, each.class_offset_]) for each in (fitted, oracle)
-    )
-    require_within("the loss", found, least, 1e-5 * least)
-
-
-@weighted
-@pytest.mark.once
-@pytest.mark.needs("set_num_threads", "merge")
-@pytest.mark.clause("WEIGHT-4")
-def test_weighted_training_is_repeatable_and_whole(subject):
-    rng = np.random.default_rng(0)
-    y = rng.integers(0, 3, 30_000)
-    X, models = rng.normal(size=(len(y), 12)) + y[:, None] / 3, []
-    for n_threads in (1, 3):
-        previous = subject.module.set_num_threads(n_threads)
-        try:
-            models.append(subject.make("WeightedNB").fit(X, y))
-        finally:
-            subject.module.set_num_threads(previous)
-    np.testing.assert_array_equal(*(model.predict_joint_log_proba(X) for model in models))
-    assert not hasattr(models[0], "partial_fit")
-    with pytest.raises(TypeError):
-        subject.module.merge(models)

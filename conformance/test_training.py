@@ -10,9 +10,10 @@ from conformance.judging.comparison import (
 )
 from conformance.judging.expectations import tolerances_for
 from conformance.matrix.datasets import sample
-from conformance.models import MODELS
+from conformance.models import MODELS, lacking
 
 
+@pytest.mark.models(*lacking("one fit"))
 @pytest.mark.clause("TRAIN-3")
 def test_classes_are_declared_once(subject, model):
     X, y = sample(model)
@@ -26,6 +27,7 @@ def test_classes_are_declared_once(subject, model):
             estimator.partial_fit(X[y < 2], y[y < 2], classes=changed)
 
 
+@pytest.mark.models(*lacking("one fit"))
 @pytest.mark.clause("TRAIN-4")
 def test_fit_starts_afresh_and_returns_the_estimator(subject, model):
     X, y = sample(model)
@@ -37,6 +39,7 @@ def test_fit_starts_afresh_and_returns_the_estimator(subject, model):
     require_same_bits(snapshot(used.fit(X, y), X), fresh)  # where the old counts would still fit
 
 
+@pytest.mark.models(*lacking("one fit"))
 @pytest.mark.clause("TRAIN-2")
 def test_predictions_follow_each_batch(subject, model):
     X, y = sample(model)
@@ -58,6 +61,7 @@ def test_zero_weight_row_is_absent_but_its_label_stays(subject, model):
     assert fitted.class_count_[1] == 0
 
 
+@pytest.mark.models(*lacking("one fit"))
 @pytest.mark.clause("TRAIN-5")
 def test_no_weight_at_all(subject, model):
     X, y = sample(model)
@@ -71,6 +75,7 @@ def test_no_weight_at_all(subject, model):
     require_agreement(estimator, tolerances_for(subject, model, X, y), X)
 
 
+@pytest.mark.models(*lacking("one fit"))
 @pytest.mark.clause("TRAIN-7")
 def test_single_rows_count_after_a_weight_of_2_to_the_24(subject, model):
     X = np.ones((1, 2), np.float32)

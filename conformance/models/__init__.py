@@ -14,3 +14,8 @@ MODELS = dict(sorted(Model.described.items()))
 def having(*traits: str) -> tuple[str, ...]:
     """The names of the models with all these traits. `Model.traits` lists them."""
     return tuple(name for name, model in MODELS.items() if model.traits.issuperset(traits))
+
+
+def lacking(*traits: str) -> tuple[str, ...]:
+    """The names of the models with none of these traits."""
+    return tuple(name for name, model in MODELS.items() if model.traits.isdisjoint(traits))

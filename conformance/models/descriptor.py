@@ -102,7 +102,7 @@ class Model(ABC):
     #   priors        its score includes the prior
     traits: ClassVar[frozenset[str]]
 
-    smoothing: ClassVar[str]  # the names of two parameters
+    smoothing: ClassVar[str] = ""  # the names of two parameters
     priors: ClassVar[str]
     stability_clause: ClassVar[str]  # what code breaks that is only as accurate as a textbook's
     changed: ClassVar[Parameters]  # values that give other predictions than the defaults do
@@ -122,9 +122,9 @@ class Model(ABC):
         if "name" in vars(cls):
             Model.described[cls.name] = cls()
 
-    @abstractmethod
     def exact_score(self, training: Training, x: list[Number]) -> Number:
-        """One class's joint score for one row, in mpmath."""
+        """One class's joint score for one row, in mpmath. A model of one fit has no closed form."""
+        raise NotImplementedError
 
     @abstractmethod
     def draw(self, rng: np.random.Generator, tilt: Array) -> Array:
@@ -146,7 +146,7 @@ class Model(ABC):
         """X or the queries, as a case with these choices needs them."""
         return X
 
-    def for_hashes(self, X: Array) -> tuple[Array, Parameters]:
+    def for_hashes(self, X: Array, y: Array) -> tuple[Array, Parameters]:
         """X and the parameters whose results have published bits."""
         return X, {}
 

@@ -142,7 +142,7 @@ class Mixed(CountingModel):
             X[:, 2] = np.where(row[:, 0] % 50 == 4, X[:, 2], np.nan)
         return X
 
-    def for_hashes(self, X: Array) -> tuple[Array, Parameters]:
+    def for_hashes(self, X: Array, y: Array) -> tuple[Array, Parameters]:
         """A third of the columns follow each distribution, and some cells are missing."""
         X = X[:, :30]
         row, column = np.arange(len(X))[:, None], np.arange(X.shape[1])

@@ -20,9 +20,7 @@ def planted(name, module):
     if base is mojolearn:
         functions = "merge numeric_mode set_num_threads set_numeric_mode using_numeric_mode"
         names |= {function: getattr(mojolearn, function) for function in functions.split()}
-    if name in FAULTS and FAULTS[name].model not in MODELS:
-        names["MixedNB"] = base.MixedNB  # the suite needs a class that has cases
-    for model in [*MODELS, "WeightedNB"] if name in CONTROLS else [FAULTS[name].model]:
+    for model in MODELS if name in CONTROLS else [FAULTS[name].model]:
         names[model] = types.new_class(model, (overrides, getattr(base, model)))
         names[model].__module__ = module
     return names | getattr(overrides, "module_names", {})

@@ -146,6 +146,14 @@ class LeftOutCellsUntold(Wrapped):
         return why
 
 
+@fault("MixedNB", "TABLE-7", "error")
+class ColumnsByPosition(Wrapped):
+    """a frame's columns are taken in their order, whatever their names"""
+
+    def query(self, X):
+        return X.to_numpy() if isinstance(X, pd.DataFrame) else X
+
+
 @fault("WeightedNB", "WEIGHT-1")
 class RelativeWeightsRounded(Wrapped):
     """relative sample weights are rounded up to whole repeats"""
@@ -159,7 +167,7 @@ class OffsetsForgotten(OnReference):
     """the offsets are learned, and left out of the score"""
 
     def _joint(self, X):
-        point = np.r_[self.feature_weights_, 0 * self.class_offset_]
+        point = np.r_[self.point_[: -len(self.classes_)], 0 * self.class_offset_]
         return self.class_log_prior_ + self._slopes_of(X) @ point
 
 
@@ -169,3 +177,28 @@ class RowsNotLeftOut(OnReference):
 
     def _slopes_of(self, X, own_class=False):
         return super()._slopes_of(X)
+
+
+@fault("WeightedNB", "WEIGHT-5")
+class MissingCellsNeverCount(OnReference):
+    """a missing cell is left out even where it tells of the class"""
+
+    def _weighed(self, X, W):
+        self.gaps_ = {}
+        return super()._weighed(X, W)
+
+
+@fault("WeightedNB", "WEIGHT-6")
+class BestPairLost(OnReference):
+    """the best pair gets no term"""
+
+    def _pairs(self, X, W, repeats):
+        return super()._pairs(X, W, repeats)[1:]
+
+
+@fault("WeightedNB", "WEIGHT-7")
+class ClassWeightIgnored(OnReference):
+    """class_weight changes nothing"""
+
+    def _class_factors(self):
+        return np.ones(len(self.classes_))
