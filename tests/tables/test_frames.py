@@ -231,6 +231,7 @@ def test_sparse_queries_take_little_memory_and_give_the_dense_bits(kind, dtype, 
     X = sparse.random_array((3000, 4000), density=0.003, format="csr", rng=0).astype(dtype)
     model = kind().fit(X[:300], np.arange(300) % 2)
     expected = model.predict_proba(X[:500].toarray())
+    model.predict_proba(X[:500])  # compiling takes memory too
     tracemalloc.start()
     try:
         found = model.predict_proba(X)

@@ -39,6 +39,8 @@ def test_damaged_statistics_never_reach_a_kernel(kind):
     state = kind().fit(*orders()).__getstate__()
     for name, value in state["_fitted"]["statistics"].items():
         damaged = copy.deepcopy(state)
+        if name == "extras":  # a model may have any number, but each must fit its columns
+            value = [None, {"columns": (0,), "terms": [[0.0]], "weight": 1.0, "information": 0.0}]
         damaged["_fitted"]["statistics"][name] = value[1:]
         with pytest.raises(ValueError, match="do not match"):
             kind().__setstate__(damaged)
