@@ -1,5 +1,6 @@
 """How often each class has used each word. Memory goes by the counts that are not zero."""
 
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -50,10 +51,15 @@ class WordCounts:
         """With these rows too. A row of negative weight is taken back, or else refused."""
         labels = labels.astype(np.int64)
         amounts = np.ones(len(labels)) if weights is None else weights
-        lexicon, batch = self.lexicon, []
-        for words, starts, rows in in_blocks(texts, lambda *block: block):
-            lexicon, numbers = lexicon.extended(words)
-            batch.append(Entries(numbers, starts, labels[rows], amounts[rows]))
+        lexicon, turn = self.lexicon, threading.Lock()
+
+        def numbered(words: Words, starts: IntArray, rows: slice) -> Entries:
+            nonlocal lexicon
+            with turn:  # in any order, since no result shows a word's number
+                lexicon, numbers = lexicon.extended(words)
+            return Entries(numbers, starts, labels[rows], amounts[rows])
+
+        batch = in_blocks(texts, numbered)
         is_large = len(batch) > 1 and sum(len(block.words) for block in batch) > lexicon.size
         if is_large and weights is None:  # whole counts have the same sum in any order
             return self._with(lexicon, _by_class(batch, labels, lexicon.size))

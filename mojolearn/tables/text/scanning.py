@@ -103,7 +103,10 @@ def scan(texts: Sequence[str], is_normalised: bool = False) -> tuple[Words, IntA
         if size >= 0:
             return Words(out[: size + PADDING], starts.item(-1)), starts
         if size == NOT_NORMALISED:
-            return scan([unicodedata.normalize("NFKD", text) for text in texts], True)
+            texts = list(texts)
+            for row in np.flatnonzero(starts[1:] == NOT_NORMALISED).tolist():
+                texts[row] = unicodedata.normalize("NFKD", texts[row])
+            return scan(texts, is_normalised=True)
         if size == NEW_CHARACTER:
             characters.enter(set("".join(texts)))
         else:
@@ -125,9 +128,11 @@ def _fill_words(
 ) -> int:
     """Return the number of bytes written, or why Python must step in."""
     i = size = n_words = starts[0] = 0
+    has_doubts = False
     word_start = letter_start = 0  # of a word of an unspaced script, and of its latest letter
     for row in range(n_texts):
         end, state = i + sizes[row], GAP  # the state is the kind of word being written
+        is_in_doubt = False
         while i < end:
             if size + (end - i) >= room:
                 return NO_ROOM
@@ -146,8 +151,7 @@ def _fill_words(
             place = first_part[code]
             if place == 0:
                 return NEW_CHARACTER
-            if parts[place] & MAY_MOVE and not is_normalised:
-                return NOT_NORMALISED
+            is_in_doubt |= parts[place] & MAY_MOVE != 0 and not is_normalised
             part = 0
             while not part & IS_LAST:
                 part, place = parts[place], place + 1
@@ -171,8 +175,9 @@ def _fill_words(
                     size += part >> SIZE_SHIFT & 7
         if state != GAP:
             out[size], size, n_words = SPACE, size + 1, n_words + 1
-        starts[row + 1] = n_words
-    return size
+        starts[row + 1] = NOT_NORMALISED if is_in_doubt else n_words
+        has_doubts |= is_in_doubt
+    return NOT_NORMALISED if has_doubts else size
 
 
 @inlined
