@@ -87,10 +87,10 @@ class Text:
         }
 
     def is_used(self, i: int) -> bool:
-        return len(self.model.known_words()) > 0
+        return self.model.n_words > 0
 
     def summary(self, i: int) -> str:
-        return f"{len(self.model.known_words()):,} words"
+        return f"{self.model.n_words:,} words"
 
     def profile(self, i: int) -> Profile:
         """Of the words on which the classes differ most."""

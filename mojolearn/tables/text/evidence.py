@@ -27,6 +27,10 @@ class Evidence:
     tables: Sequence[Cells]  # of words, stems and pairs
     offsets: FloatArray  # for a text that has a known word
 
+    @property
+    def n_words(self) -> int:
+        return self.lexicon.size
+
     def weighted(self, weight: float, offsets: FloatArray) -> Self:
         """Beside other columns, a text gets a weight, and a share of the table's offsets."""
         if weight == 1 and not offsets.any():

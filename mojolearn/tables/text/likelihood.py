@@ -13,6 +13,7 @@ from mojolearn.tables.text.terms import Bags, Sequences, bags_of, rows_of
 class Likelihood:
     def __init__(self, counts: WordCounts, alpha: float) -> None:
         self.counts, self.alpha, self.lexicon = counts, alpha, counts.lexicon
+        self.n_words = counts.n_words
         self._logs, self._n_scored = NOTHING, 0
 
     def scores(self, words: Words, starts: IntArray) -> FloatArray:
