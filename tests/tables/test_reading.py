@@ -239,3 +239,5 @@ def test_labels_that_differ_only_by_spaces_are_refused(kind):
         kind().fit(X, ["ill ", *labels[1:]])
     with pytest.raises(ValueError, match="differ only in spaces"):
         kind().fit(X, labels).score(X, [f" {label}" for label in labels])
+    with pytest.raises(ValueError, match="differ only in spaces"):
+        kind().fit(X, ["very ill", "very  ill", *labels[2:]])

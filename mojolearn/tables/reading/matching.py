@@ -95,9 +95,9 @@ def has_blank(classes: Labels) -> bool:
 def require_clear_labels(labels: Sequence[object]) -> None:
     """Spaces are unseen in a file, and would split one class in two."""
     first_seen: dict[str, str] = {}
-    for label in labels:
-        if isinstance(label, str) and first_seen.setdefault(tidied(label), label) != label:
+    for label in (label for label in labels if isinstance(label, str)):
+        if (other := first_seen.setdefault(" ".join(tidied(label).split()), label)) != label:
             raise ValueError(
-                f"The labels {first_seen[tidied(label)]!a:.80} and {label!a:.80} differ only in "
+                f"The labels {other!a:.80} and {label!a:.80} differ only in "
                 "spaces or in how an accent is stored. Make them one, as str.strip does for spaces."
             )
