@@ -33,12 +33,24 @@ def in_array(column: AnyArray) -> Distinct:
 
 
 def in_pandas(column: Any) -> Distinct:
+    pandas = sys.modules["pandas"]
     try:
-        codes, values = sys.modules["pandas"].factorize(column)
+        is_coded = isinstance(column, pandas.Categorical)
+        codes, values = _in_use(column) if is_coded else pandas.factorize(column)
     except TypeError, NotImplementedError:  # lists, say, which are refused later
         return in_list(column.tolist())
     has_own_type = values.dtype.kind in "Mmf"  # `tolist` makes integers of times, and widens floats
     return Distinct(codes, [*(values if has_own_type else values.tolist()), None])
+
+
+def _in_use(column: Any) -> tuple[NDArray[np.integer], Any]:
+    """A pandas Categorical's codes and categories, but for those that no row has."""
+    codes, categories = column.codes, column.categories
+    is_used = np.zeros(len(categories) + 1, bool)
+    is_used[codes.astype(np.intp)] = True
+    if is_used[:-1].all():
+        return codes, categories
+    return np.append(is_used[:-1].cumsum() - 1, -1).take(codes), categories[is_used[:-1]]
 
 
 def in_polars(column: Any) -> Distinct:

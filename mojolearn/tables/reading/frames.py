@@ -4,7 +4,8 @@ import re
 import sys
 from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, lru_cache
 
 import narwhals as nw
 import numpy as np
@@ -96,7 +97,8 @@ def _array(X: Data) -> AnyArray:
     return array
 
 
-def _kind_by_name(dtype: str, zone: object) -> Kind | None:
+@lru_cache(maxsize=256)
+def _kind_by_name(dtype: str, zone: Hashable) -> Kind | None:
     found = next(
         (k for k, starts in KIND_BY_NAME.items() if dtype.lower().startswith(starts)), None
     )
@@ -124,6 +126,13 @@ class ArrayTable(Table):
             if (plain := as_floats(part)) is not None:
                 return plain
         return super().block(columns, rows, kinds)
+
+    def code_block(self, columns: IntArray, rows: slice, known: Sequence[Vocabulary]) -> AnyArray:
+        if self.shape[0] == 1:  # it has no distinct values to look for
+            with suppress(TypeError, ValueError, OverflowError):  # the slow path names the cell
+                row = map(as_category, self.values[0].take(columns))
+                return np.array([[*map(Vocabulary.code, known, row, strict=True)]], np.int32)
+        return super().code_block(columns, rows, known)
 
 
 class Texts(Table):
@@ -255,7 +264,7 @@ class PandasTable(Frame):
             return np.asarray(self.pandas.TimedeltaIndex(part))
         if self.declared(j) is None:
             return np.asarray(part, object)
-        return np.asarray(self.pandas.Series(part).to_numpy(np.float64, na_value=np.nan))
+        return np.asarray(part.to_numpy(np.float64, na_value=np.nan))
 
     def distinct(self, j: int, rows: slice) -> Distinct:
         return distinct.in_pandas(self._arrays[j][rows])
@@ -264,6 +273,9 @@ class PandasTable(Frame):
         return PandasTable(self.frame.take(columns, axis=1))
 
     def for_few_rows(self) -> Table:
+        # Taking a row is many times quicker, but in any other dtype it may have changed a cell.
+        if self.shape[0] == 1 and (row := self.frame.iloc[0]).dtype.kind == "O":
+            return ArrayTable(row.to_numpy(object)[None], self.labels)
         return ArrayTable(self.frame.to_numpy(object), self.labels)
 
 
