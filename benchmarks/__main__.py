@@ -9,7 +9,18 @@ from pathlib import Path
 from tabulate import tabulate
 
 import mojolearn
-from benchmarks import chart, costs, features, live, onnx_peer, tables, targets, timing, wide
+from benchmarks import (
+    chart,
+    costs,
+    features,
+    live,
+    onnx_peer,
+    table_accuracy,
+    tables,
+    targets,
+    timing,
+    wide,
+)
 from conformance.results.formats import environment
 
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
@@ -22,7 +33,7 @@ SECTIONS = {
     "features": features.features,
     "cluster": features.cluster,
     "wide": wide.measure,
-    "table-accuracy": tables.accuracy,
+    "table-accuracy": table_accuracy.accuracy,
     "table-speed": tables.speed,
     "table-costs": tables.costs,
 }

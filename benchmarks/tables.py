@@ -1,6 +1,5 @@
 """MixedNB and WeightedNB beside the usual pipeline: impute, scale, one-hot, logistic regression."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -8,15 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import polars as pl
-from sklearn.compose import make_column_transformer
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import mojolearn
-from benchmarks import real_tables
+from benchmarks.table_peers import logistic
 from benchmarks.timing import duration, peak_bytes, timed
 
 Rows = Iterator[dict[str, Any]]
@@ -29,60 +22,13 @@ TARGETS = {"MixedNB": (10, 5, 10), "WeightedNB": (2, 5, 10)}
 SHAPES = [(200_000, 17, 5), (300, 17, 5), (2000, 850, 150)]
 
 
-def logistic(X: pd.DataFrame) -> Any:
-    numeric = [name for name in X if X[name].dtype.kind in "iuf"]
-    words = [name for name in X if name not in numeric]
-    columns = make_column_transformer(
-        (make_pipeline(SimpleImputer(), StandardScaler()), numeric),
-        (OneHotEncoder(handle_unknown="ignore"), words),  # "missing" is one more category
-    )
-    return make_pipeline(columns, LogisticRegression(max_iter=1000))
-
-
-# Accuracy
-
-
-def cross_validated(model: Any, X: pd.DataFrame, y: pd.Series) -> tuple[float, float]:
-    """The accuracy and the log loss, each averaged over three folds."""
-    folds = list(StratifiedKFold(3, shuffle=True, random_state=0).split(X, y))
-    truth = np.unique(y, return_inverse=True)[1]
-    with warnings.catch_warnings(action="ignore"):
-        proba = cross_val_predict(model, X, truth, cv=folds, method="predict_proba")
-    losses = -np.log(np.maximum(proba[np.arange(len(y)), truth], 1e-15))
-    by_row = np.array([proba.argmax(axis=1) == truth, losses])
-    right, loss = np.mean([by_row[:, rows].mean(axis=1) for _, rows in folds], axis=0)
-    return float(right), float(loss)
-
-
-def accuracy(selected: Selected) -> Rows:
-    def row(title: str, shape: str, scores: Any) -> dict[str, str]:
-        least = min(loss for _, loss in scores)
-        cells = [f"{a:.3f}, " + (f"**{b:.3f}**" if b == least else f"{b:.3f}") for a, b in scores]
-        named = dict(zip(["Logistic", *OURS], cells, strict=True))
-        return {"Table": title, "Rows x columns x classes": shape} | named
-
-    for title, sources in [("trial", real_tables.TRIAL), ("other", real_tables.OTHERS)]:
-        found = []
-        for source in (each for each in sources if selected(each.name)):
-            X, y = real_tables.load(source)
-            as_text = X.apply(lambda c: c.astype(float) if c.dtype.kind in "iuf" else c.astype(str))
-            scores = [cross_validated(logistic(X), as_text, y)]
-            with mojolearn.using_numeric_mode("fast"):
-                scores += [cross_validated(getattr(mojolearn, name)(), X, y) for name in OURS]
-            found.append(scores)
-            yield row(source.name, f"{len(X):,} x {X.shape[1]} x {y.nunique()}", scores)
-        if found:
-            yield row(f"**Mean of {len(found)} {title} tables**", "", np.mean(found, axis=0))
-
-
-# Speed
-
-
-def customers(n_rows: int, n_numeric: int, n_words: int) -> tuple[pd.DataFrame, pd.Series]:
-    """Three classes; correlated columns, some skewed or whole, some with 5% of cells missing."""
-    rng = np.random.default_rng(0)
-    y = rng.choice(3, n_rows, p=[0.6, 0.3, 0.1])
-    hidden = rng.normal(size=(n_rows, 6)) + 0.6 * rng.normal(size=(3, 6))[y]
+def customers(
+    n_rows: int, n_numeric: int, n_words: int, shares: Any = (0.6, 0.3, 0.1), seed: int = 0
+) -> tuple[pd.DataFrame, pd.Series]:
+    """Correlated columns, some skewed or whole, some with 5% of cells missing."""
+    rng = np.random.default_rng(seed)
+    y = rng.choice(len(shares), n_rows, p=shares)
+    hidden = rng.normal(size=(n_rows, 6)) + 0.6 * rng.normal(size=(len(shares), 6))[y]
     columns: dict[str, Any] = {}
     for j in range(n_numeric + n_words):
         x = hidden @ rng.normal(size=6) / 2.5 + rng.normal(size=n_rows)
@@ -95,7 +41,7 @@ def customers(n_rows: int, n_numeric: int, n_words: int) -> tuple[pd.DataFrame, 
             words = np.array([f"kind {k}" for k in range(n_categories)], object)
             codes = np.clip((x / 6 + 0.5) * n_categories, 0, n_categories - 1).astype(int)
             columns[f"word {j}"] = np.where(is_missing, None, words[codes])
-    return pd.DataFrame(columns), pd.Series(np.array(["stays", "leaves", "upgrades"])[y])
+    return pd.DataFrame(columns), pd.Series(y).map("plan {}".format)
 
 
 def _in_both_libraries(X: pd.DataFrame, y: pd.Series) -> dict[str, tuple[Any, Any]]:
