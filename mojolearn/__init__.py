@@ -22,7 +22,7 @@ from mojolearn.pipelines import contributions, explain
 from mojolearn.tables.text.scanning import words_of
 from mojolearn.weighted import WeightedNB
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "BernoulliNB",
