@@ -48,7 +48,7 @@ def main() -> int:
         rows.append({"Table": title, "Boosting": ", ".join(map(timing.duration, theirs))})
         for kind in (WeightedNB, MixedNB):
             ratios = theirs / times(kind(), X, y)
-            n_short += np.count_nonzero(ratios < AIMS)
+            n_short += int((ratios < AIMS).sum())
             rows[-1][kind.__name__] = ", ".join(
                 f"**{ratio:.1f}x**" if ratio < aim else f"{ratio:.1f}x"
                 for ratio, aim in zip(np.floor(10 * ratios) / 10, AIMS, strict=True)
