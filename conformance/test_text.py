@@ -82,12 +82,11 @@ def test_a_text_past_the_limit_is_refused(subject, name):
         subject.make(name).fit(["short", "a" * 50_000_001], [0, 1])
 
 
+@both
 @pytest.mark.clause("TEXT-5", "TEXT-7")
 @pytest.mark.parametrize("script", SCRIPTS)
 @pytest.mark.parametrize("weights", WEIGHTS)
-@pytest.mark.parametrize(
-    ("name", "form"), [("MixedNB", list), ("MixedNB", beside_a_number), ("WeightedNB", list)]
-)
+@pytest.mark.parametrize("form", [list, beside_a_number])
 def test_probabilities_are_the_reference_s(subject, name, script, weights, form):
     (texts, y), queries = messages(script), form(messages(script, 20)[0])
     options = {"distributions": {0: "text"}}

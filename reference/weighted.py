@@ -26,6 +26,7 @@ from reference.classifier import NaiveBayes
 from reference.histogram import Gaps, Histogram
 from reference.weighing import DOUBTFUL, OF_PAIR, Weighing, of_column
 from reference.weighted_text import WeightedText
+from reference.words import words
 
 LEAST_EVIDENCE = 3.0  # nats in all, before a cell's being missing counts for anything
 
@@ -89,7 +90,11 @@ class WeightedNB(NaiveBayes):
         for j, text in self.texts_.items():
             has_words = slopes[:, :, j].any(axis=1)
             evidence = text.information() * W[has_words].sum()
-            penalties[j] = of_column(evidence, W.T, slopes[:, :, j].T)
+            # Each distinct text is a bin.
+            spelt = [" ".join(words(cell)) for cell in cells.texts(X[:, j])]
+            _, first, bins = np.unique(spelt, return_index=True, return_inverse=True)
+            counts = np.array([np.bincount(bins, weights) for weights in W.T])
+            penalties[j] = of_column(evidence, counts, slopes[first, :, j].T)
         return Weighing(slopes, W, penalties + [OF_PAIR] * len(self.pair_terms_))
 
     def _pairs(self, X: Cells, W: Array, repeats: Array) -> list[pairs.Pair]:
