@@ -158,8 +158,9 @@ if hasattr(os, "register_at_fork"):
 def _fingerprint() -> str:
     target = cpu_target.target_context.codegen().magic_tuple(), IS_CHECKED
     digest = hashlib.sha256(repr(target).encode())
-    for source in sorted(Path(__file__).parent.rglob("*.py")):
-        digest.update(source.read_bytes())
+    for folder in ("inputs", "kernels", "tables"):  # those that define kernels
+        for source in sorted((Path(__file__).parents[1] / folder).rglob("*.py")):
+            digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
 
 
