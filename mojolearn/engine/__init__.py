@@ -18,7 +18,7 @@ from mojolearn.engine.formulas import (
 )
 from mojolearn.engine.maths import log, long_row_sums, row_sums, sums_of_others
 from mojolearn.engine.narrowing import NarrowPredictor, columns_in, narrowed, sorted_distinct
-from mojolearn.engine.prediction import Predictor, float_type, predict_in_groups, predictors_for
+from mojolearn.engine.prediction import Predictor, float_type, predictors_for
 from mojolearn.engine.routes import SAMPLED_FROM
 from mojolearn.engine.training import (
     Batch,

@@ -168,16 +168,6 @@ def predictors_for(
     ]
 
 
-def predict_in_groups(
-    predictors: Sequence[Predictor], parts: Sequence[Matrix], result: Result
-) -> AnyArray:
-    """Add up the scores of each group's part of X, and normalise once."""
-    carried = NOTHING
-    for predictor, X in zip(predictors[:-1], parts[:-1], strict=True):
-        carried = predictor(X, Result.PARTIAL_SUMS, carried)
-    return predictors[-1](parts[-1], result, carried)
-
-
 def float_type(mode: str) -> type:
     return np.float64 if mode == "fast" else np.float32
 

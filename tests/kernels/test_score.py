@@ -10,13 +10,13 @@ import mojolearn
 import reference
 from conformance.matrix.datasets import generate
 from mojolearn.engine import (
+    NOTHING,
     Encoding,
     Linear,
     Quadratic,
     Result,
     RowFormat,
     cells,
-    predict_in_groups,
     predictors_for,
 )
 from mojolearn.inputs.domains import FINITE
@@ -80,5 +80,7 @@ def test_scores_of_groups_of_columns_add_up(first):
         (Result.JOINT_SCORES, total),
         (Result.LOG_PROBABILITIES, log_softmax(total, axis=1)),
     ]:
-        found = predict_in_groups(predictors, [(X, X, far)[i] for i in order], result)
+        found, results = NOTHING, [Result.PARTIAL_SUMS, Result.PARTIAL_SUMS, result]
+        for predictor, i, wanted in zip(predictors, order, results, strict=True):
+            found = predictor((X, X, far)[i], wanted, found)
         np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-30)
