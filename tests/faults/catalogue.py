@@ -5,7 +5,7 @@ import types
 import mojolearn
 import reference
 from conformance.models import MODELS
-from tests.faults import batches, breakdowns, formulas, inputs, modes, state, tables  # noqa: F401
+from tests.faults import batches, breakdowns, formulas, inputs, modes, state, tables, text  # noqa: F401
 from tests.faults.planting import FAULTS, OnReference, Wrapped
 
 # The two bases with nothing overridden, which the suite must pass.

@@ -118,13 +118,15 @@ class NullsAsZeros(Wrapped):
 
 @fault("WeightedNB", "TABLE-4")
 class TimeZoneDropped(Wrapped):
-    """a date's time zone is dropped, and not converted"""
+    """a date's time zone is taken for UTC, and not converted"""
 
     def query(self, X):
         if not isinstance(X, pd.DataFrame):
             return X
         zoned = X.select_dtypes("datetimetz")
-        return X.assign(**{name: X[name].dt.tz_localize(None) for name in zoned})
+        return X.assign(
+            **{name: X[name].dt.tz_localize(None).dt.tz_localize("UTC") for name in zoned}
+        )
 
 
 @fault("WeightedNB", "TABLE-5")
