@@ -235,7 +235,8 @@ def test_broken_sparse_indices(subject):
         X, y = sample(model)
         fitted = subject.make(model).fit(X, y)
         for name, matrix in broken_matrices(X):
-            calls = [fitted.predict_proba, lambda X, f=fitted, y=y: f.partial_fit(X, y)]
+            learn = fitted.fit if "one fit" in MODELS[model].traits else fitted.partial_fit
+            calls = [fitted.predict_proba, lambda X, learn=learn, y=y: learn(X, y)]
             for call in [*calls, fitted.transform] if hasattr(fitted, "transform") else calls:
                 with contextlib.suppress(ValueError):
                     call(matrix)
