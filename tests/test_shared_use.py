@@ -170,7 +170,7 @@ def install(tmp_path):
 
 def test_works_with_no_writable_cache_folder(python, install, tmp_path):
     # A file where a folder should be stops even root.
-    for folder in list((install / "kernels").glob("**")):
+    for folder in list((install / "kernels").glob("**/")):
         (blocked := folder / "__pycache__").touch()
     script = (
         "import mojolearn\nprint(mojolearn.BernoulliNB().fit([[0], [1]], [4, 5]).predict([[1]]))"
@@ -275,7 +275,7 @@ def test_interrupt_at_any_line_leaves_the_old_model_or_the_new(kind, layout):
 @pytest.mark.parametrize("name", [*having("scikit-learn"), "MixedNB"])
 def test_threads_that_train_one_model_lose_no_batch(name, layout, request):
     model, X, y = getattr(mojolearn, name)(), layout(np.eye(4, 30)), [0, 1, 0, 1]
-    forgets = hasattr(model, "forget")
+    forgets = hasattr(model, "forget") and name != "MixedNB"  # not with numeric columns
 
     def work(i):
         model.partial_fit(X, y, classes=[0, 1])
