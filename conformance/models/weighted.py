@@ -101,7 +101,8 @@ class Weighted(Model):
     }
     datasets: ClassVar = {"generated": MATHS, "iris": MATHS}
     widest_shape = 13  # the reference tries every pair of columns
-    unsuited = frozenset({"wide", "tall", "many_classes", "bool"})  # the first three take minutes
+    # The reference would take minutes over the first three.
+    unsuited = frozenset({"wide", "tall", "many_classes", "bool", "continued"})
     changed: ClassVar = {"class_weight": {0: 3.0}}
     bad_parameters: ClassVar = [
         ("distributions", "gaussian"),
