@@ -10,7 +10,7 @@ import subprocess
 import sys
 
 RUNS = (
-    ["tests/kernels", "tests/engine", "tests/tables"],
+    ["tests/kernels", "tests/engine", "tests/tables", "--dist", "worksteal"],
     ["conformance", "--quick", "--no-report", "-k", "mojolearn"],
 )
 
