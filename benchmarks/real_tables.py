@@ -62,7 +62,6 @@ OTHERS = [
     Source("modeldata", "ames", "House_Style"),
     Source("modeldata", "oils", "class"),
     Source("modeldata", "parabolic", "class"),
-    Source("modeldata", "pd_speech", "class"),
     Source("modeldata", "Sacramento", "type"),
     Source("modeldata", "scat", "Species"),
     Source("modeldata", "two_class_dat", "Class"),

@@ -31,20 +31,33 @@ def cross_validated(model: Any, X: pd.DataFrame, y: pd.Series) -> tuple[float, f
     return float(right), float(loss)
 
 
+def scores_on(X: pd.DataFrame, y: pd.Series) -> list[tuple[float, float]]:
+    theirs = table_peers.as_categories(X)
+    models = {name: peer(theirs) for name, peer in PEERS.items()}
+    # Among many classes, CatBoost's statistics of categories take longer than all else together.
+    if y.nunique() > 7 and theirs.select_dtypes("category").shape[1] > 10:
+        models["CatBoost"] = None
+    found = [
+        (np.nan, np.nan) if model is None else cross_validated(model, theirs, y)
+        for model in models.values()
+    ]
+    return found + [cross_validated(model, X, y) for model in OURS.values()]
+
+
 def accuracy(selected: Selected) -> Rows:
     def row(title: str, shape: str, scores: Any) -> dict[str, str]:
-        least = min(loss for _, loss in scores)
+        least = np.nanmin([loss for _, loss in scores])
         cells = [f"{a:.3f}, " + (f"**{b:.3f}**" if b == least else f"{b:.3f}") for a, b in scores]
-        named = dict(zip([*PEERS, *OURS], cells, strict=True))
+        named = {n: c * ("nan" not in c) for n, c in zip([*PEERS, *OURS], cells, strict=True)}
         return {"Table": title, "Rows x columns x classes": shape} | named
 
     for title, sources in [("usual", real_tables.USUAL), ("other", real_tables.OTHERS)]:
         found = []
         for source in (each for each in sources if selected(each.name)):
             X, y = real_tables.load(source)
-            theirs = table_peers.as_categories(X)
-            scores = [cross_validated(peer(theirs), theirs, y) for peer in PEERS.values()]
-            found.append(scores := scores + [cross_validated(ours, X, y) for ours in OURS.values()])
-            yield row(source.name, f"{len(X):,} x {X.shape[1]} x {y.nunique()}", scores)
+            found.append(scores_on(X, y))
+            yield row(source.name, f"{len(X):,} x {X.shape[1]} x {y.nunique()}", found[-1])
         if found:
             yield row(f"**Mean of {len(found)} {title} tables**", "", np.mean(found, axis=0))
+        if 0 < len(whole := [each for each in found if np.isfinite(each).all()]) < len(found):
+            yield row(f"Mean of the {len(whole)} with CatBoost", "", np.mean(whole, axis=0))
