@@ -57,7 +57,7 @@ def in_polars(column: Any) -> Distinct:
     polars = sys.modules["polars"]
     if column.dtype == polars.String:  # in categories of our own: the shared ones never shrink
         column = column.cast(polars.Categorical(polars.Categories.random()))
-    if column.dtype not in (polars.Categorical, polars.Enum):
+    if not isinstance(column.dtype, polars.Categorical | polars.Enum):
         is_plain = column.dtype.is_integer() or column.dtype == polars.Boolean
         is_numpys = is_plain and not column.has_nulls() and "128" not in str(column.dtype)
         return in_array(column.to_numpy()) if is_numpys else in_list(column.to_list())
