@@ -16,6 +16,7 @@ PEERS = {
     "Boosting": table_peers.boosting,
     "CatBoost": table_peers.catboost,
 }
+SLOW_FOR_CATBOOST = {"Soybean", "ticdata", "ames", "income"}  # many categories, or many classes
 OURS = {"MixedNB": MixedNB(), "No pairs": WeightedNB(max_pairs=0), "WeightedNB": WeightedNB()}
 
 
@@ -31,16 +32,11 @@ def cross_validated(model: Any, X: pd.DataFrame, y: pd.Series) -> tuple[float, f
     return float(right), float(loss)
 
 
-def scores_on(X: pd.DataFrame, y: pd.Series) -> list[tuple[float, float]]:
-    theirs = table_peers.as_categories(X)
-    models = {name: peer(theirs) for name, peer in PEERS.items()}
-    # Among many classes, CatBoost's statistics of categories take longer than all else together.
-    if y.nunique() > 7 and theirs.select_dtypes("category").shape[1] > 10:
-        models["CatBoost"] = None
-    found = [
-        (np.nan, np.nan) if model is None else cross_validated(model, theirs, y)
-        for model in models.values()
-    ]
+def scores_on(name: str, X: pd.DataFrame, y: pd.Series) -> list[tuple[float, float]]:
+    theirs, found = table_peers.as_categories(X), []
+    for peer, make in PEERS.items():
+        is_skipped = peer == "CatBoost" and name in SLOW_FOR_CATBOOST
+        found.append((np.nan, np.nan) if is_skipped else cross_validated(make(theirs), theirs, y))
     return found + [cross_validated(model, X, y) for model in OURS.values()]
 
 
@@ -55,7 +51,7 @@ def accuracy(selected: Selected) -> Rows:
         found = []
         for source in (each for each in sources if selected(each.name)):
             X, y = real_tables.load(source)
-            found.append(scores_on(X, y))
+            found.append(scores_on(source.name, X, y))
             yield row(source.name, f"{len(X):,} x {X.shape[1]} x {y.nunique()}", found[-1])
         if found:
             yield row(f"**Mean of {len(found)} {title} tables**", "", np.mean(found, axis=0))
